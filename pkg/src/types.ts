@@ -1,0 +1,206 @@
+export type Format = 'openai-chat' | 'openai-responses' | 'anthropic' | 'gemini' | 'ai-sdk' | 'ai-sdk-ui';
+export type Policy = 'auto' | 'structured' | 'threshold' | 'sliding-window';
+
+/** USD per million tokens. */
+export interface Prices {
+  input?: number;
+  output?: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+/** Milliseconds, or a figure with a unit such as `'5m'` or `'1h'`. */
+export type Duration = number | `${number}${'s' | 'm' | 'h'}`;
+
+export interface ModelSpec {
+  /** A known model that supplies whatever is left out here. */
+  name?: string;
+  contextWindow?: number;
+  prices?: Prices;
+  /** `false` for a provider with no prompt cache. */
+  cache?: false | { ttl?: Duration; minTokens?: number };
+}
+
+export interface Tokenizer {
+  count(text: string): number;
+  /** Set by `o200k`, whose counts are scaled for models with another vocabulary. Other counts are taken as they are. */
+  readonly vocabulary?: 'o200k';
+}
+
+// A callback that names no message type should still be able to read `message.role`.
+// oxlint-disable-next-line typescript/no-explicit-any
+export type AnyMessage = any;
+
+export interface SummarizeRequest<Message = AnyMessage> {
+  /** Instructions and the text to summarise, for any model. */
+  prompt: string;
+  /** The same job as a request that extends the cached prefix, for the agent's own model, system prompt and tools. */
+  readonly messages: Message[];
+  /** Room for the reply. */
+  maxTokens: number;
+  signal: AbortSignal;
+}
+
+export interface ClassifyRequest {
+  prompt: string;
+  signal: AbortSignal;
+}
+
+export type Reply = string | null | undefined | { text: string | null | undefined; finishReason?: unknown; usage?: unknown };
+
+/** Plain, versioned JSON. Store it as it is; its fields are not part of the API. */
+export interface CompactorState {
+  version: number;
+}
+
+export interface CompactorOptions<F extends Format = Format, Message = AnyMessage> {
+  format: F;
+  model?: string | ModelSpec;
+  /** Hard ceiling for a request's input, system prompt and tools included. Default: the window less room for the reply. */
+  maxTokens?: number;
+  /** Input that the compactor cannot see, such as a system prompt that a server adds. */
+  reserveTokens?: number;
+  /** `false` places no cache markers. */
+  cache?: boolean | { ttl?: Duration };
+  /** Default `'auto'`. */
+  policy?: Policy;
+  /** Turns kept verbatim. Default 3, or 10 for `sliding-window`. */
+  keepTurns?: number;
+  /** For `sliding-window`: how many turns the window moves at a time. Default `keepTurns`. */
+  stride?: number;
+  /** Prompt size in tokens at which to compact. */
+  threshold?: number;
+  /** For `auto`: from 0 (cheapest) to 1 (loses least). Default 0.5. */
+  retention?: number;
+  summarize?: (request: SummarizeRequest<Message>) => Reply | PromiseLike<Reply>;
+  classify?: (request: ClassifyRequest) => Reply | PromiseLike<Reply>;
+  summaryModel?: string | ModelSpec;
+  /** How long a callback may take. Default 60,000. */
+  timeoutMs?: number;
+  /** Prepare summaries while the conversation goes on, so that no turn below the ceiling waits for one. */
+  background?: boolean | { waitUntil(work: Promise<unknown>): void };
+  tokenizer?: Tokenizer;
+  pin?: (message: Message, index: number) => boolean;
+  state?: CompactorState | null;
+}
+
+export interface CompactOptions<System = unknown> {
+  system?: System;
+  tools?: unknown;
+  /** Epoch milliseconds. Default: the clock. */
+  now?: number;
+  force?: boolean;
+  /** The provider's error from the last try. */
+  overflow?: unknown;
+  signal?: AbortSignal;
+}
+
+/** Why a call compacted (`ceiling` to `pays`), or why it did not. */
+export type Cause =
+  | 'ceiling' | 'overflow' | 'forced' | 'agent' | 'threshold' | 'window' | 'cache_expired' | 'pays'
+  | 'not_due' | 'nothing_to_gain' | 'held' | 'backing_off' | 'preparing';
+
+export interface Removed {
+  /** For `recall`. */
+  readonly ref: string;
+  /** The message's place in the history. */
+  readonly index: number;
+  readonly how: 'condensed' | 'shortened' | 'mended';
+}
+
+/** What stands in for the turns that left the prompt. */
+export interface CompactedRecord {
+  /** The record as the model reads it. Empty before the first compaction. */
+  readonly text: string;
+  readonly summary: string;
+  readonly filesExamined: readonly string[];
+  readonly filesChanged: readonly string[];
+  readonly commands: readonly string[];
+  readonly facts: readonly string[];
+  readonly decisions: readonly string[];
+  readonly plan: readonly string[];
+}
+
+export interface Report {
+  /** Whether this call rewrote the prompt. If not, the request extends the one before. */
+  compacted: boolean;
+  cause: Cause;
+  /** The decision in words and figures. */
+  reason: string;
+  /** This request's input. */
+  tokens: number;
+  /** What it would have been had this call not compacted. */
+  tokensBefore: number;
+  /** Everything in the history that this request leaves out, whichever call removed it. */
+  removed: readonly Removed[];
+  record: CompactedRecord;
+  /** The places in `messages` where we put a cache marker. */
+  markers: number[];
+  /** Each starts with a code, as in `summary_failed: …`. */
+  warnings: string[];
+}
+
+export interface Compacted<Message, System = undefined> {
+  messages: Message[];
+  system: System;
+  report: Report;
+}
+
+export interface Sorted {
+  index: number;
+  category: 'pinned' | 'summarize' | 'drop' | 'recent';
+  reason: string;
+  tokens: number;
+}
+
+export interface Metrics {
+  requests: number;
+  /** The latest 400 requests. `cachedTokens` is the provider's figure where usage was observed, else ours. */
+  turns: { turn: number; tokens: number; cachedTokens: number; compacted: boolean; cause: Cause }[];
+  compactionCount: number;
+  /** The latest 50. */
+  compactions: { turn: number; cause: Cause; tokensBefore: number; tokens: number }[];
+  /** Cached input tokens as a share of all input tokens. */
+  cacheHitRate: number;
+  /** USD for input and for the callbacks, and what the input would have cost with no compaction. `null` without prices. */
+  cost: { input: number; callbacks: number; total: number; withoutCompaction: number; saving: number } | null;
+  repeatedWork: {
+    /** Calls that fetched again what a compaction had removed. */
+    count: number;
+    /** Repeats that would have happened anyway. */
+    unrelated: number;
+    /** The latest 20, each with the turn of the compaction to blame. */
+    calls: { turn: number; tool: string; ref: string; compactionTurn: number }[];
+  };
+}
+
+type Schema = { type: 'object'; properties: Record<string, { type: 'string'; description: string }>; required: string[]; additionalProperties: false };
+type Described = { name: string; description: string };
+
+/** A tool definition as each format's SDK takes it. */
+export type ToolDefinition<F extends Format> = {
+  'openai-chat': { type: 'function'; function: Described & { parameters: Schema } };
+  'openai-responses': Described & { type: 'function'; parameters: Schema; strict: boolean };
+  anthropic: Described & { input_schema: Schema };
+  gemini: Described & { parametersJsonSchema: Schema };
+  'ai-sdk': Described & { inputSchema: Schema };
+  'ai-sdk-ui': Described & { inputSchema: Schema };
+}[F];
+
+export interface Compactor<F extends Format = Format> {
+  /** Derives the next request from the whole history, which is never changed. */
+  compact<Message, System = undefined>(history: readonly Message[], options?: CompactOptions<System>): Promise<Compacted<Message, System>>;
+  /** Records the provider's own usage object against the last request. */
+  observe(usage: unknown): void;
+  sort(history: readonly unknown[]): Sorted[];
+  /** Adds a fact that no compaction touches. */
+  remember(text: string): void;
+  /** The original text, by reference or by literal search. */
+  recall(history: readonly unknown[], refOrText: string): string | undefined;
+  metrics(): Metrics;
+  /** `compact_context`, `recall_context` and `remember_fact`, to offer to the agent. */
+  readonly tools: ToolDefinition<F>[];
+  /** Runs one of `tools` and gives its result, or `undefined` for any other name. `input` is an object or its JSON. */
+  runTool(name: string, input: unknown, history: readonly unknown[]): string | undefined;
+  readonly state: CompactorState;
+}

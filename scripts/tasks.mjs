@@ -1,0 +1,59 @@
+// Every npm script starts here, so that each one installs what it needs first.
+import { run } from './shell.mjs';
+import { WASM_TARGET, ensureChromium, ensureNode, ensurePackages, ensureRust } from './toolchain.mjs';
+
+const [task = '', ...args] = process.argv.slice(2);
+
+/** @type {(command: string, args: string[]) => void} */
+const show = (command, args) => run(command, args, { stdio: 'inherit' });
+/** @param {string[]} modules */
+const build = (modules = []) => run('node', ['scripts/build.mjs', ...modules]);
+/** @param {string[]} patterns */
+const nodeTests = (...patterns) => show('node', ['--test', '--test-concurrency=2', '--test-timeout=600000', ...patterns]);
+
+function lint() {
+  show('cargo', ['fmt', '--check']);
+  for (const target of [[], ['--target', WASM_TARGET]]) {
+    show('cargo', ['clippy', '--quiet', '--locked', '--all-targets', '--all-features', ...target, '--', '-D', 'warnings']);
+  }
+  show('oxlint', ['--deny-warnings']);
+  show('tsc', ['-p', '.']);
+}
+
+/** @type {Record<string, () => void>} */
+const tasks = {
+  build: () => build(args),
+  start() {
+    build();
+    show('vite', ['www', ...args]);
+  },
+  lint() {
+    build();
+    lint();
+  },
+  test() {
+    ensureChromium();
+    build();
+    lint();
+    show('cargo', ['test', '--locked', '--all-features']);
+    show('cargo', ['test', '--locked', '--lib', '--target', WASM_TARGET]);
+    nodeTests('tests/*.test.mjs', 'tests/!(hosts|node_modules)/*.test.mjs');
+  },
+  'test:hosts'() {
+    ensureChromium();
+    build();
+    nodeTests('tests/hosts/*.test.mjs');
+  },
+  bench() {
+    ensureChromium();
+    build();
+    show('node', ['bench/speed/main.mjs', ...args]);
+  },
+  /** Runs any command with the project's tools on the PATH. */
+  exec: () => show(args[0] ?? 'node', args.slice(1)),
+};
+
+if (task !== 'build') ensureNode();
+ensureRust();
+ensurePackages();
+tasks[task]?.();
