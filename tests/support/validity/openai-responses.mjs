@@ -10,7 +10,7 @@ const CALLS = new Set(CALL_OF.values());
 const FROM_CALLER = new Set(['mcp_approval_response', 'configuration_update', 'additional_tools', 'compaction_trigger', 'compaction']);
 
 const typeOf = (item) => item.type ?? (item.role ? 'message' : 'item_reference');
-const fromModel = (item) => (typeOf(item) === 'message' ? item.role === 'assistant' : !CALL_OF.has(item.type) && !FROM_CALLER.has(item.type));
+export const fromModel = (item) => (typeOf(item) === 'message' ? item.role === 'assistant' : !CALL_OF.has(item.type) && !FROM_CALLER.has(item.type));
 const runsOnServer = (item) => item.type?.startsWith('tool_search') && item.execution !== 'client';
 
 function* parts(item, at, model) {

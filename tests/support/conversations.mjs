@@ -1,0 +1,106 @@
+// A synthetic conversation that can be written in any format, then edited, rewound and branched.
+import { lines, tagsIn } from './conversations/content.mjs';
+import { Random } from './conversations/random.mjs';
+import { WRITERS, signatureOf } from './conversations/writers.mjs';
+
+export const DEFAULT_MODELS = {
+  'openai-chat': 'gpt-5.4-mini',
+  'openai-responses': 'gpt-6.1-sol',
+  anthropic: 'claude-sonnet-4-6',
+  gemini: 'gemini-3.8-flash',
+  'ai-sdk': 'claude-sonnet-4-6',
+  'ai-sdk-ui': 'gpt-5.4-mini',
+};
+
+function replaceIn(holder, from, to) {
+  for (const [key, value] of Object.entries(holder)) {
+    if (typeof value === 'string') holder[key] = value.replaceAll(from, to);
+    else if (value) replaceIn(value, from, to);
+  }
+}
+
+export class Conversation {
+  /** What has happened so far. Replace the list to rewind or to change branch. */
+  events = [];
+  #serial;
+
+  constructor(format, { model = DEFAULT_MODELS[format], seed = 0 } = {}) {
+    this.format = format;
+    this.model = model;
+    this.writer = WRITERS[format];
+    this.random = new Random(seed);
+    this.#serial = 1_000_000 * (1 + (seed % 9));
+  }
+
+  /** A new list each time. In the UI format, the steps of one run share a message. */
+  get history() {
+    const messages = [];
+    let run;
+    for (const message of this.events.flatMap((event) => event.messages)) {
+      if (this.format !== 'ai-sdk-ui' || message.role !== 'assistant') {
+        run = undefined;
+        messages.push(message);
+      } else if (run) run.parts.push(...message.parts);
+      else messages.push((run = { ...message, parts: [...message.parts] }));
+    }
+    return messages;
+  }
+
+  tag() {
+    return `q${this.#serial++}z`;
+  }
+
+  /** `count` lines between two tags. */
+  text(count = 1, style = 'prose') {
+    return `${this.tag()}\n${lines(this.random, count, style)}\n${this.tag()}`;
+  }
+
+  /** A call that reads a new file of `size` lines, unless `fields` say otherwise. */
+  call({ size = 20, style = 'code', ...fields } = {}) {
+    const serial = this.#serial++;
+    return { id: `call_${serial}`, name: 'read_file', input: { path: `src/file${serial}.ts` }, result: this.text(size, style), ...fields };
+  }
+
+  system(text) {
+    return this.#add('system', this.writer.system(text, this.#serial++));
+  }
+
+  user(text = this.text(), { image } = {}) {
+    return this.#add('user', this.writer.user(text, image, this.#serial++));
+  }
+
+  /** One model call with its results. */
+  step({ calls = [this.call()], ...fields } = {}) {
+    const approvals = this.writer.approvals ? calls : calls.map((call) => ({ ...call, approval: undefined }));
+    const step = { id: this.#serial++, calls: approvals, ...fields };
+    const answered = step.calls.filter((call) => call.result !== undefined || call.approval === 'granted');
+    const kind = calls.length === 0 ? 'answer' : answered.length < calls.length ? 'aborted' : 'step';
+    return this.#add(kind, [...this.writer.reply(step, this.model), ...this.writer.results(answered)], signatureOf(step));
+  }
+
+  answer(text = this.text(), fields = {}) {
+    return this.step({ text, calls: [], ...fields });
+  }
+
+  /** A result whose call is not in the history. The UI format cannot hold one. */
+  orphan(result = this.text()) {
+    return this.#add('orphan', this.writer.results([this.call({ result })]));
+  }
+
+  /** Swaps the event's last tag for a new one of the same length, and returns the old tag. */
+  edit(index, { inPlace = false } = {}) {
+    const event = this.events[index];
+    const messages = inPlace ? event.messages : structuredClone(event.messages);
+    const tag = tagsIn(JSON.stringify(messages)).at(-1);
+    if (tag === undefined) return undefined;
+    replaceIn(messages, tag, this.tag());
+    this.events = this.events.with(index, { ...event, messages });
+    return tag;
+  }
+
+  #add(kind, messages, signature) {
+    const event = { kind, messages, signature };
+    this.events.push(event);
+    return event;
+  }
+}
