@@ -29,10 +29,10 @@ export function tempFolder() {
   return mkdtempSync(join(scratch, 'project-'));
 }
 
-let packed;
+let packed = process.env.CONTEXT_COMPACTOR_TARBALL;
 
-/** The path of the tarball, packed once for each process from the build that is there. */
-export function tarball() {
+/** The path of the tarball, which the npm scripts pack. A test that is run alone packs the build that is there. */
+export async function tarball() {
   packed ??= (async () => {
     const folder = tempFolder();
     const [{ filename }] = JSON.parse(await exec('npm', ['pack', '--json', '--ignore-scripts', '--pack-destination', folder]));

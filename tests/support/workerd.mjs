@@ -18,6 +18,15 @@ export async function startWorker({ config, main, vars = {}, persist = false, in
     bindings: Object.fromEntries(Object.entries(vars).map(([name, value]) => [name, { type: 'secret_text', value }])),
     dev: { server: { hostname: '127.0.0.1', port: 0 }, inspector: inspect && { port: 0 }, persist, watch: false, remote: false, logLevel: 'error' },
   });
+  // After a failed build, wrangler would wait for ever for the files to change.
+  const failure = await Promise.race([
+    once(worker.raw, 'reloadComplete').then(() => undefined),
+    once(worker.raw, 'buildFailed').then(([{ cause }]) => cause),
+  ]).catch((error) => error);
+  if (failure) {
+    await worker.dispose();
+    throw failure;
+  }
   const { origin } = await worker.url;
   return {
     url: origin,
