@@ -13,11 +13,11 @@ const FOLDS = 4;
 const EPOCHS = 60;
 const BATCH = 64;
 /** Other text is aimed this far over its true count, because an undercount can overflow the window. */
-const HEADROOM = 1.02;
+const HEADROOM = 1.04;
 /** How much an overcount of other text matters, where an error on a transcript matters 1. */
-const OVERCOUNT_WEIGHT = 0.03;
+const OVERCOUNT_WEIGHT = 0.08;
 /** Pulls the hashed weights to zero and the others to their start, so that unseen text gets a cautious figure. */
-const SHRINKAGE = 0.02;
+const SHRINKAGE = 0.008;
 
 /** @type {(text: string) => Sample} */
 const sampleOf = (text) => ({ ...featuresOf(text), tokens: exactCount(text) });
@@ -42,6 +42,8 @@ const ratio = (weights, samples) =>
 const floors = Float64Array.from({ length: WEIGHTS }, (_, entry) => {
   if (entry < TRIPLES) return 0;
   if (entry < RUNS) return -0.75;
+  // Digits are charged by the group.
+  if (charOfRunSlot(entry - RUNS) === '0') return 0;
   return Math.ceil((exactCount(charOfRunSlot(entry - RUNS).repeat(1024)) / 1024) * UNIT) / UNIT;
 });
 const start = floors.map((floor, entry) => (entry >= RUNS ? floor : entry >= COMMON_BLOCKS ? 0.6 : entry < TRIPLES ? 0.4 : 0));
@@ -79,7 +81,7 @@ function fit(transcripts, others) {
       gradient.fill(0);
     }
     others.forEach((group, other) => {
-      urgency[other] = Math.min(20, Math.max(0.05, urgency[other] * (ratio(weights, group.samples) < 0.99 ? 1.25 : 0.9)));
+      urgency[other] = Math.min(20, Math.max(0.05, urgency[other] * (ratio(weights, group.samples) < 1 ? 1.25 : 0.9)));
     });
   }
   return weights.map((weight) => Math.round(weight * UNIT) / UNIT);
@@ -95,7 +97,7 @@ function requestRatios(weights, { system, tools, messages, calls }) {
   let [estimated, exact] = [0, 0];
   const ratios = [preamble, ...messages.map((message) => textsOf(message))].map((texts) => {
     for (const sample of texts.map(sampleOf)) {
-      estimated += Math.max(1, Math.round(predict(weights, sample)));
+      estimated += Math.max(1, sample.certain, Math.round(predict(weights, sample)));
       exact += sample.tokens;
     }
     return estimated / exact;
