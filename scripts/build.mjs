@@ -52,7 +52,7 @@ const wasmLoader = (host) => ({
       return host === 'workerd' ? { path: `./${name}.wasm`, external: true } : { path: name, namespace: 'file-read' };
     });
     bundler.onLoad({ filter: /./, namespace: 'file-read' }, ({ path }) => ({
-      contents: `import { readFileSync } from 'node:fs'; export default readFileSync(new URL('./${path}.wasm', import.meta.url));`,
+      contents: `export default process.getBuiltinModule('node:fs').readFileSync(new URL('./${path}.wasm', import.meta.url));`,
     }));
   },
 });

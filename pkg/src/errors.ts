@@ -9,3 +9,9 @@ export class CompactorError extends Error {
     this.code = code;
   }
 }
+
+/** The engine throws plain `{ code, message }` objects. Anything else is the caller's own, and passes unchanged. */
+export function typed(thrown: unknown): unknown {
+  const { code, message } = (thrown ?? {}) as { code?: ErrorCode; message?: string };
+  return code && message && Object.getPrototypeOf(thrown) === Object.prototype ? new CompactorError(code, message) : thrown;
+}

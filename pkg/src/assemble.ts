@@ -1,0 +1,47 @@
+// Builds a request from the engine's plan (`src/emit/patch.rs`). Edits are made on copies, as shallow as they can be.
+type Path = (string | number)[];
+type Op = ['set' | 'delete' | 'wrap' | 'arrange' | 'extend' | 'record', Path, unknown?];
+type Container = Record<string | number, unknown>;
+
+export type Output = [from: number, to: number] | { index: number; ops: Op[] } | { message: unknown; ops: Op[] };
+
+function changed(old: unknown, [kind, , operand]: Op, record: string): unknown {
+  switch (kind) {
+    case 'set':
+      return operand;
+    case 'record':
+      return record;
+    case 'wrap':
+      return [{ type: operand, text: old }];
+    case 'extend':
+      return `${old}-${operand}`;
+    case 'arrange':
+      return (operand as unknown[]).map((item) => (typeof item === 'number' ? (old as unknown[])[item] : item));
+    case 'delete':
+      return undefined;
+  }
+}
+
+function apply(value: unknown, op: Op, depth: number, record: string): unknown {
+  const key = op[1][depth];
+  if (key === undefined) return changed(value, op, record);
+  const old = (value as Container | undefined)?.[key];
+  if (op[0] === 'delete' && old === undefined) return value;
+  const copy = (Array.isArray(value) ? [...value] : { ...(value as Container) }) as Container;
+  const next = (copy[key] = apply(old, op, depth + 1, record));
+  if (next === undefined) delete copy[key];
+  // Provider options that held only a marker go with it.
+  return next === undefined && depth > 0 && Object.keys(copy).length === 0 ? undefined : copy;
+}
+
+export function assemble<Message>(outputs: Output[], history: readonly Message[], record: string): Message[] {
+  const messages: unknown[] = [];
+  for (const output of outputs) {
+    if (Array.isArray(output)) {
+      for (let index = output[0]; index < output[1]; index++) messages.push(history[index]);
+    } else {
+      messages.push(output.ops.reduce((message, op) => apply(message, op, 0, record), 'index' in output ? history[output.index] : output.message));
+    }
+  }
+  return messages as Message[];
+}

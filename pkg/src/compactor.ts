@@ -1,0 +1,226 @@
+// Drives the engine: keeps it in step with the caller's history, and awaits the callbacks that it asks for.
+import { Engine } from '../wasm/engine/engine.js';
+import { assemble, type Output } from './assemble.js';
+import { abortable, ask, describeError } from './callbacks.js';
+import { CompactorError, typed } from './errors.js';
+import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
+import { touch, type Slot } from './pool.js';
+import { taped } from './tape.js';
+import { plainTools } from './tool-set.js';
+import type { CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
+
+type Shown = Pick<Report, 'removed' | 'record'>;
+type Ask = { prompt: string; maxTokens: number; messages: Output[]; record: string };
+type Done = Omit<Report, keyof Shown> & { messages: Output[]; shown?: Shown; prepare?: Ask };
+type Step = { step: 'classify'; prompt: string } | ({ step: 'summarize' } & Ask) | { step: 'wait' } | ({ step: 'done' } & Done);
+
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+
+function checkText(name: string, text: unknown): void {
+  if (typeof text !== 'string') throw new CompactorError('invalid_options', `${name} must be a string, not ${typeof text}.`);
+}
+
+/** The options as data. Callbacks are only noted, and class instances show the members that matter. */
+function plainOptions(options: unknown): unknown {
+  if (!isObject(options) || Array.isArray(options)) return options;
+  const { tokenizer, background, state } = options;
+  return {
+    ...options,
+    state: isObject(state) && state.tune ? state : undefined,
+    tokenizer: isObject(tokenizer) ? { count: tokenizer.count, vocabulary: tokenizer.vocabulary } : tokenizer,
+    background: isObject(background) ? { waitUntil: background.waitUntil } : background,
+  };
+}
+
+function plainRequest(options: unknown): unknown {
+  if (!isObject(options) || Array.isArray(options)) return options;
+  const { overflow, signal } = options;
+  return {
+    ...options,
+    system: undefined,
+    tools: undefined,
+    signal: isObject(signal) ? (typeof signal.addEventListener === 'function' ? {} : 'another object') : signal,
+    overflow: overflow == null || overflow === false ? undefined : describeError(overflow),
+  };
+}
+
+function savedState(state: unknown): string | undefined {
+  try {
+    return state == null || (isObject(state) && state.tune) ? undefined : (JSON.stringify(state) ?? '');
+  } catch (cause) {
+    throw new CompactorError('invalid_state', '`state` is not plain JSON.', { cause });
+  }
+}
+
+export class WasmCompactor<F extends Format> implements Compactor<F> {
+  readonly #options: CompactorOptions<F>;
+  readonly #settings: Uint8Array;
+  readonly #slot: Slot;
+  #history = new HistoryMirror();
+  #preamble = new PreambleMirror();
+  #shown!: Shown;
+  /** The last call that had to wait. Calls run one at a time, so that no summary is bought twice. */
+  #busy: Promise<unknown> | undefined;
+  #preparing: Promise<void> | undefined;
+
+  constructor(options: CompactorOptions<F>) {
+    this.#settings = taped('`options`', plainOptions(options)).slice();
+    this.#options = { ...options, state: undefined };
+    this.#slot = { engine: undefined, saved: savedState(options?.state), bytes: 0, users: 0 };
+    this.#use(() => {});
+  }
+
+  #use<T>(work: (engine: Engine) => T): T {
+    const slot = this.#slot;
+    slot.users++;
+    try {
+      if (!slot.engine) {
+        const { tokenizer } = this.#options;
+        slot.engine = new Engine(this.#settings, typeof tokenizer?.count === 'function' ? tokenizer.count.bind(tokenizer) : undefined, slot.saved);
+        slot.saved = undefined;
+        this.#history = new HistoryMirror();
+        this.#preamble = new PreambleMirror();
+      }
+      return work(slot.engine);
+    } catch (thrown) {
+      throw typed(thrown);
+    } finally {
+      slot.users--;
+      if (slot.engine) touch(slot, slot.engine.bytes());
+    }
+  }
+
+  #read(engine: Engine, history: unknown, withPins = false): void {
+    checkHistory(history);
+    const { pin } = this.#options;
+    // First, because the caller's function could change the history.
+    if (withPins && pin) engine.pin(this.#pinned(history, pin));
+    this.#history.sync(history, (from, tape) => engine.read(from, tape));
+  }
+
+  #pinned(history: readonly unknown[], pin: (message: unknown, index: number) => boolean): Uint32Array {
+    const pinned: number[] = [];
+    for (let index = 0; index < history.length; index++) {
+      try {
+        if (isObject(history[index]) && pin(history[index], index)) pinned.push(index);
+      } catch (cause) {
+        throw new CompactorError('invalid_options', `\`pin\` threw on history[${index}]: ${describeError(cause)}`, { cause });
+      }
+    }
+    return Uint32Array.from(pinned);
+  }
+
+  #step(history: unknown, options: CompactOptions | undefined, isFirst: boolean): Step {
+    return this.#use((engine) => {
+      if (isFirst) engine.begin(taped('`options`', plainRequest(options)), Date.now());
+      options?.signal?.throwIfAborted();
+      this.#read(engine, history, true);
+      this.#preamble.sync(options?.system, plainTools(options?.tools), (tape) => engine.readPreamble(tape));
+      return JSON.parse(engine.step());
+    });
+  }
+
+  async compact<Message, System = undefined>(history: readonly Message[], options?: CompactOptions<System>): Promise<Compacted<Message, System>> {
+    while (this.#busy) await abortable(this.#busy, options?.signal);
+    const first = this.#step(history, options, true);
+    if (first.step === 'done') return this.#result(first, history, options);
+    const { promise, resolve } = deferred();
+    this.#busy = promise;
+    this.#slot.users++;
+    try {
+      // Each step reads the history again: the caller may have changed it while a callback ran.
+      for (let step: Step = first; ; step = this.#step(history, options, false)) {
+        if (step.step === 'done') return this.#result(step, history, options);
+        if (step.step === 'wait') await abortable(this.#preparing, options?.signal);
+        else if (step.step === 'summarize') await this.#summarize(step, history, options?.signal);
+        else await this.#classify(step.prompt, options?.signal);
+      }
+    } finally {
+      this.#slot.users--;
+      this.#busy = undefined;
+      resolve();
+    }
+  }
+
+  async #classify(prompt: string, signal: AbortSignal | undefined): Promise<void> {
+    const reply = await ask((signal) => this.#options.classify?.({ prompt, signal }), this.#use((engine) => engine.timeoutMs()), signal);
+    this.#use((engine) => engine.classified(reply));
+  }
+
+  async #summarize(first: Ask, history: readonly unknown[], signal?: AbortSignal): Promise<void> {
+    this.#slot.users++;
+    try {
+      for (let next: Ask | null = first; next; ) {
+        const request = { prompt: next.prompt, maxTokens: next.maxTokens, messages: assemble(next.messages, history, next.record) };
+        const reply = await ask((signal) => this.#options.summarize?.({ ...request, signal }), this.#use((engine) => engine.timeoutMs()), signal);
+        next = JSON.parse(this.#use((engine) => engine.summarized(reply)) ?? 'null');
+      }
+    } finally {
+      this.#use((engine) => engine.abandonSummary());
+      this.#slot.users--;
+    }
+  }
+
+  #result<Message, System>(done: Done, history: readonly Message[], options: CompactOptions<System> | undefined): Compacted<Message, System> {
+    const { compacted, cause, reason, tokens, tokensBefore, markers, warnings, shown, prepare } = done;
+    // Reports share these until they change.
+    if (shown) this.#shown = { removed: Object.freeze(shown.removed), record: Object.freeze(shown.record) };
+    const { removed, record } = this.#shown;
+    const messages = assemble(done.messages, history, record.text);
+    if (prepare) {
+      this.#preparing = this.#summarize(prepare, history);
+      const { background } = this.#options;
+      if (isObject(background)) background.waitUntil(this.#preparing);
+    }
+    return { messages, system: options?.system as System, report: { compacted, cause, reason, tokens, tokensBefore, removed, record, markers, warnings } };
+  }
+
+  observe(usage: unknown): void {
+    this.#use((engine) => engine.observe(taped('`usage`', usage)));
+  }
+
+  sort(history: readonly unknown[]): ReturnType<Compactor['sort']> {
+    return this.#use((engine) => {
+      this.#read(engine, history, true);
+      return JSON.parse(engine.sort());
+    });
+  }
+
+  remember(text: string): void {
+    checkText('The fact given to `remember`', text);
+    this.#use((engine) => engine.remember(text));
+  }
+
+  recall(history: readonly unknown[], refOrText: string): string | undefined {
+    checkText('The `refOrText` given to `recall`', refOrText);
+    return this.#use((engine) => {
+      this.#read(engine, history);
+      return engine.recall(refOrText);
+    });
+  }
+
+  runTool(name: string, input: unknown, history: readonly unknown[]): string | undefined {
+    checkText('The `name` given to `runTool`', name);
+    return this.#use((engine) => {
+      this.#read(engine, history);
+      return engine.runTool(name, taped('`input`', input));
+    });
+  }
+
+  metrics(): ReturnType<Compactor['metrics']> {
+    return JSON.parse(this.#use((engine) => engine.metrics()));
+  }
+
+  get tools(): Compactor<F>['tools'] {
+    return JSON.parse(this.#use((engine) => engine.tools()));
+  }
+
+  get state(): Compactor['state'] {
+    return JSON.parse(this.#use((engine) => engine.state()));
+  }
+}
+
+function deferred(): { promise: Promise<void>; resolve: () => void } {
+  let resolve!: () => void;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}

@@ -1,0 +1,20 @@
+import module from 'wasm:engine';
+import { initSync, isOverflow } from '../wasm/engine/engine.js';
+import { describeError } from './callbacks.js';
+import { WasmCompactor } from './compactor.js';
+import type { AnyMessage, Compactor, CompactorOptions, Format } from './types.js';
+
+export { CompactorError, type ErrorCode } from './errors.js';
+export type * from './types.js';
+
+initSync({ module });
+
+/** Makes the compactor for one conversation. */
+export function createCompactor<F extends Format, Message = AnyMessage>(options: CompactorOptions<F, Message>): Compactor<F> {
+  return new WasmCompactor<F>(options);
+}
+
+/** Whether a provider's error says that the request was too long. If so, pass it to `compact` as `overflow`. */
+export function isContextOverflow(error: unknown): boolean {
+  return isOverflow(describeError(error));
+}

@@ -1,0 +1,193 @@
+// Writes JavaScript values to one buffer that `src/json/tape.rs` reads.
+import { CompactorError, type ErrorCode } from './errors.js';
+
+const enum Tag { Null, False, True, Number, Text, List, Map, Encoded, Binary, Function }
+
+const MAX_DEPTH = 128;
+/** Media stays with the caller: only its two ends cross, for its header and its fingerprint. */
+const SAMPLE_HEAD = 48 * 1024;
+const SAMPLE_TAIL = 1024;
+const MEDIA_KEYS = new Set(['data', 'url', 'image', 'image_url', 'file_data', 'result']);
+const ENCODED = /^(?:data:[^,]{0,200};base64,|[\w+/]{256})/;
+const USUAL_BYTES = 1 << 20;
+
+/** Stand in a snapshot for the start of an array or an object, its end, and values that are not kept as they are. */
+export const LIST = Symbol();
+export const MAP = Symbol();
+export const END = Symbol();
+export const CONVERTED = Symbol();
+export const FUNCTION = Symbol();
+
+const encoder = new TextEncoder();
+let bytes = new Uint8Array(1 << 16);
+let view = new DataView(bytes.buffer);
+
+function reserve(size: number): void {
+  const grown = new Uint8Array(size);
+  grown.set(bytes.subarray(0, size));
+  bytes = grown;
+  view = new DataView(grown.buffer);
+}
+
+/** Only one is in use at a time, since they share the buffer. */
+export class Tape {
+  length = 0;
+  /** The characters of text written, with a few for every other value, so that endless small values run out too. */
+  size = 0;
+  /** Whether media is cut down to samples. */
+  samples = false;
+  /** Names the value being written, for errors. */
+  subject: string | number;
+  readonly #code: ErrorCode;
+  readonly #limit: number;
+  readonly #snapshot: unknown[];
+  readonly #ancestors: object[] = [];
+
+  /** `snapshot` gets a flat copy of what is written, for `Mirror` to compare with. */
+  constructor(code: ErrorCode, subject: string, limit: number, snapshot: unknown[] = []) {
+    this.#code = code;
+    this.subject = subject;
+    this.#limit = limit;
+    this.#snapshot = snapshot;
+    if (bytes.length > 4 * USUAL_BYTES) reserve(USUAL_BYTES);
+  }
+
+  /** What was written since the last time. It is valid until the next write. */
+  take(): Uint8Array {
+    const written = bytes.subarray(0, this.length);
+    this.length = 0;
+    return written;
+  }
+
+  write(value: unknown, key = ''): this {
+    if (typeof value === 'string') {
+      this.#snapshot.push(value);
+      if (value.length > SAMPLE_HEAD + SAMPLE_TAIL && this.samples && MEDIA_KEYS.has(key) && ENCODED.test(value)) {
+        this.#header(Tag.Encoded, value.length);
+        this.#text(value.slice(0, SAMPLE_HEAD));
+        this.#text(value.slice(-SAMPLE_TAIL));
+      } else {
+        this.#spend(value.length);
+        this.#tag(Tag.Text);
+        this.#text(value);
+      }
+    } else if (typeof value === 'object' && value !== null) {
+      this.#object(value);
+    } else {
+      this.#scalar(value);
+    }
+    return this;
+  }
+
+  #fail(code: ErrorCode, problem: string): never {
+    throw new CompactorError(code, `${typeof this.subject === 'number' ? `history[${this.subject}]` : this.subject} ${problem}.`);
+  }
+
+  #spend(size: number): void {
+    this.size += size + 4;
+    if (this.size > this.#limit) this.#fail('too_large', `takes the input past the limit of ${this.#limit / 1e6} million characters`);
+  }
+
+  #scalar(value: unknown): void {
+    this.#spend(4);
+    this.#snapshot.push(typeof value === 'function' ? FUNCTION : value);
+    if (typeof value === 'number' || typeof value === 'bigint') {
+      this.#tag(Tag.Number);
+      view.setFloat64(this.length, Number(value), true);
+      this.length += 8;
+    } else if (typeof value === 'boolean') {
+      this.#tag(value ? Tag.True : Tag.False);
+    } else {
+      this.#tag(typeof value === 'function' ? Tag.Function : Tag.Null);
+    }
+  }
+
+  #object(value: object): void {
+    this.#spend(4);
+    const ancestors = this.#ancestors;
+    // A cycle is only looked for once it has run out of depth, which costs nothing on sound input.
+    if (ancestors.length >= MAX_DEPTH) {
+      if (new Set(ancestors).size < ancestors.length) this.#fail(this.#code, 'is cyclic: it contains itself');
+      this.#fail('too_large', `is nested more than ${MAX_DEPTH} levels deep`);
+    }
+    ancestors.push(value);
+    if (Array.isArray(value)) {
+      this.#snapshot.push(LIST, value.length);
+      this.#header(Tag.List, value.length);
+      for (let index = 0; index < value.length; index++) this.write(value[index]);
+    } else if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
+      this.#binary(value);
+    } else if ('toJSON' in value && typeof value.toJSON === 'function') {
+      this.#snapshot.push(CONVERTED);
+      this.write(value.toJSON(), 'url');
+    } else {
+      this.#fields(value as Record<string, unknown>);
+    }
+    ancestors.pop();
+  }
+
+  #fields(object: Record<string, unknown>): void {
+    this.#snapshot.push(MAP);
+    this.#header(Tag.Map, 0);
+    const countAt = this.length - 4;
+    let count = 0;
+    for (const key in object) {
+      const field = object[key];
+      if (field === undefined) continue;
+      this.#snapshot.push(key);
+      this.#text(key);
+      this.write(field, key);
+      count++;
+    }
+    view.setUint32(countAt, count, true);
+    this.#snapshot.push(END);
+  }
+
+  #binary(value: ArrayBufferView | ArrayBuffer): void {
+    this.#snapshot.push(value);
+    const all = ArrayBuffer.isView(value) ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value);
+    this.#header(Tag.Binary, all.length);
+    for (const end of [all.subarray(0, SAMPLE_HEAD), all.subarray(SAMPLE_HEAD).subarray(-SAMPLE_TAIL)]) {
+      this.#room(end.length + 4);
+      view.setUint32(this.length, end.length, true);
+      bytes.set(end, this.length + 4);
+      this.length += end.length + 4;
+    }
+  }
+
+  #room(size: number): void {
+    if (this.length + size > bytes.length) reserve(Math.max(this.length + size, Math.ceil(bytes.length * 1.5)));
+  }
+
+  #tag(tag: Tag): void {
+    this.#room(9);
+    bytes[this.length++] = tag;
+  }
+
+  #header(tag: Tag, count: number): void {
+    this.#tag(tag);
+    view.setUint32(this.length, count, true);
+    this.length += 4;
+  }
+
+  #text(text: string): void {
+    const start = this.length + 4;
+    let read = 0;
+    this.#room(text.length + 4);
+    // For keys and ids, a call into the encoder costs more than the copy.
+    if (text.length <= 40) {
+      for (let code; read < text.length && (code = text.charCodeAt(read)) < 128; read++) bytes[start + read] = code;
+    }
+    this.length = start + read;
+    while (read < text.length) {
+      this.#room(Math.min(3 * (text.length - read), text.length - read + USUAL_BYTES));
+      const done = encoder.encodeInto(read ? text.slice(read) : text, bytes.subarray(this.length));
+      read += done.read;
+      this.length += done.written;
+    }
+    view.setUint32(start - 4, this.length - start, true);
+  }
+}
+
+/** For values that are small by nature: options, usage and replies. */
+export const taped = (subject: string, value: unknown): Uint8Array => new Tape('invalid_options', subject, 16e6).write(value).take();

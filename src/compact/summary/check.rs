@@ -1,0 +1,193 @@
+//! Decides whether a reply is a summary, and puts back the names that it dropped.
+
+use super::prompt::OPENING;
+use crate::count::Counter;
+use crate::count::estimate::estimate;
+use crate::json::Node;
+use crate::read::usage::Usage;
+use crate::text::{self, names::names};
+use rustc_hash::FxHashSet;
+
+/// Keeps the state small, whatever the tokenizer.
+const MOST_BYTES: usize = 9500;
+const DROPPED_NAMES: &str = "\nAlso mentioned: ";
+const UNFINISHED: &[&str] = &[
+    "length",
+    "max_",
+    "max-",
+    "tool",
+    "function",
+    "content",
+    "error",
+    "refusal",
+    "safety",
+    "incomplete",
+    "recitation",
+    "model_context",
+];
+const CALL_SYNTAX: &[&str] = &[
+    "<tool_call",
+    "<tool_use",
+    "<function",
+    "<invoke",
+    "<|tool",
+    "<|python_tag",
+    "<｜tool",
+    "<｜DSML",
+    "[TOOL_CALLS]",
+    "[TOOL_REQUEST]",
+    "```tool_",
+    "to=functions.",
+    "<ctx:call",
+    "<ctx:output",
+];
+const REFUSALS: &[&str] = &[
+    "i'm sorry",
+    "i am sorry",
+    "sorry,",
+    "i can't",
+    "i cannot",
+    "i’m sorry",
+    "i can’t",
+    "as an ai",
+    "error:",
+    "[object ",
+];
+
+/// What a callback gave.
+#[derive(Debug, Default)]
+pub struct Reply {
+    pub text: String,
+    /// Why there is no text: a throw, a timeout or a value of another type.
+    pub failure: Option<String>,
+    finish_reason: String,
+    pub usage: Option<Usage>,
+}
+
+impl Reply {
+    /// Reads text, `{ text, finishReason, usage }` or `{ failure }`.
+    pub fn read(node: &Node) -> Reply {
+        let Some(text) = node.text().or(node.get("text").text()) else {
+            let failure = node.get("failure").text().map(|failure| text::one_line(failure, 200));
+            return Reply {
+                failure: failure.or_else(|| Some(format!("returned {}, not text", node.describe()))),
+                ..Reply::default()
+            };
+        };
+        let reason = node.get("finishReason");
+        // Open models print their reasoning ahead of the answer.
+        let answer = match text.trim_start().strip_prefix("<think>") {
+            Some(thinking) => thinking.split_once("</think>").map_or("", |(_, answer)| answer),
+            None => text,
+        };
+        Reply {
+            text: answer.trim().into(),
+            failure: None,
+            finish_reason: reason.text().unwrap_or(reason.str("unified")).into(),
+            usage: Usage::read(node.get("usage")),
+        }
+    }
+
+    pub(super) fn usable_summary(&self, max_tokens: u32, counter: &Counter) -> Result<&str, String> {
+        let text = self.text.as_str();
+        let is_call_json = text.trim_start_matches("```json").trim_start().starts_with(['{', '['])
+            && (text.contains("\"tool_calls\"")
+                || text.contains("\"name\"")
+                    && ["\"arguments\"", "\"input\"", "\"parameters\"", "\"args\""]
+                        .iter()
+                        .any(|key| text.contains(key)));
+        let problem = match () {
+            _ if self.failure.is_some() => return Err(self.failure.clone().unwrap_or_default()),
+            _ if text::starts_with_any(&self.finish_reason, UNFINISHED) => {
+                return Err(format!("stopped for the reason \"{}\"", text::head(&self.finish_reason, 40)));
+            }
+            _ if !text.chars().any(char::is_alphanumeric) || ["undefined", "null"].contains(&text) => {
+                "returned no text"
+            }
+            _ if text::json_len(text) > MOST_BYTES || counter.text(text) > max_tokens + max_tokens / 10 => {
+                "returned more than it had room for"
+            }
+            _ if is_call_json || text.lines().any(|line| text::starts_with_any(line.trim_start(), CALL_SYNTAX)) => {
+                "returned a tool call"
+            }
+            _ if text.starts_with(OPENING) => "repeated its prompt",
+            _ if text.len() < 300 && text::starts_with_any(text, REFUSALS) => "refused, or returned an error",
+            _ if is_looping(text) => "repeated itself",
+            _ => return Ok(text),
+        };
+        Err(problem.into())
+    }
+}
+
+/// Small models fall into saying one line over and over.
+fn is_looping(text: &str) -> bool {
+    let lines: Vec<_> = text
+        .lines()
+        .map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()))
+        .filter(|line| line.len() > 12)
+        .collect();
+    lines.len() >= 8 && lines.iter().collect::<FxHashSet<_>>().len() * 3 <= lines.len()
+}
+
+/// Adds, within `budget` tokens, the names that the agent used or the last summary held. The newest come first.
+pub(super) fn with_dropped_names(summary: &str, [prose, earlier]: [&str; 2], budget: u32) -> String {
+    let mut known: FxHashSet<_> = names(summary).collect();
+    let candidates = names(prose).collect::<Vec<_>>().into_iter().rev().chain(names(earlier));
+    let (mut completed, mut left) = (String::from(summary), budget);
+    for name in candidates.filter(|name| known.insert(name)) {
+        let Some(rest) = left.checked_sub(estimate(name) + 1).filter(|_| completed.len() < summary.len() + 1200) else {
+            break;
+        };
+        completed.extend([if left == budget { DROPPED_NAMES } else { ", " }, name]);
+        left = rest;
+    }
+    completed
+}
+
+/// The points under a heading of a summary, however the model marked it up.
+pub fn section<'s>(summary: &'s str, wanted: &[&str]) -> Vec<&'s str> {
+    const HEADINGS: [&str; 10] = [
+        "goal",
+        "constraints",
+        "decisions",
+        "files",
+        "errors",
+        "plan",
+        "next steps",
+        "remaining",
+        "what is left",
+        "also mentioned",
+    ];
+    let plain = |text: &'s str| text.trim_start_matches(|c: char| "#*-•_ \t".contains(c)).trim_end();
+    let (mut points, mut is_wanted) = (Vec::new(), false);
+    for line in summary.lines().map(plain) {
+        let (name, rest) = line.split_once(':').unwrap_or((line, ""));
+        let name = name.trim_end_matches(['*', '_', ' ']);
+        let is_heading = HEADINGS.iter().any(|heading| name.eq_ignore_ascii_case(heading));
+        if is_heading {
+            is_wanted = wanted.iter().any(|heading| name.eq_ignore_ascii_case(heading));
+        }
+        let point = if is_heading { plain(rest) } else { line };
+        points.extend((is_wanted && !point.is_empty()).then_some(point));
+    }
+    points
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dropped_names_come_back() {
+        let completed =
+            with_dropped_names("Fixed parse_args.", ["parse_args broke in cli_main.rs", "Order ZX81QT is open."], 50);
+        assert_eq!(completed, "Fixed parse_args.\nAlso mentioned: cli_main.rs, ZX81QT");
+    }
+
+    #[test]
+    fn sections_are_found_under_any_markup() {
+        let summary = "## Goal\nShip.\n**Decisions:**\n- Use SQLite: it is enough\n* No ORM\nPlan: add tests\nAlso mentioned: a_b";
+        assert_eq!(section(summary, &["decisions"]), ["Use SQLite: it is enough", "No ORM"]);
+        assert_eq!(section(summary, &["plan"]), ["add tests"]);
+    }
+}

@@ -1,0 +1,142 @@
+//! The working set: the earlier text most likely to be needed again, for as long as that pays for its place.
+
+pub mod pool;
+mod staleness;
+pub mod worth;
+
+use crate::count::estimate::estimate;
+use crate::decide::cost::CostModel;
+use crate::scene::Scene;
+use crate::state::{Checkpoint, Span};
+use pool::{Chunk, Pool};
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+/// How much of the agent's own prose the record quotes while no summary covers it.
+pub const NOTES_TOKENS: u32 = 1200;
+/// These keep the state small.
+const MOST_EXCERPTS: usize = 350;
+const MOST_NAME_BYTES: usize = 9000;
+const LABEL_TOKENS: u32 = 14;
+const FILE_TOKENS: u32 = 30;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Item {
+    Chunk(usize),
+    Name(usize),
+}
+
+/// Orders as the positive number does.
+fn rank(worth_per_token: f32) -> u32 {
+    worth_per_token.max(0.0).to_bits()
+}
+
+/// The least chance of reuse for each token that earns a place. Dearer storage raises the bar.
+pub fn bar(scene: &Scene) -> f32 {
+    let carrying = CostModel::of(scene).carrying_share() / 0.08;
+    (f64::from(crate::tune(0))
+        * carrying.clamp(0.25, 4.0).powf(crate::tune(1).into())
+        * 16f64.powf(1.0 - 2.0 * scene.settings.retention)) as f32
+}
+
+struct Selection<'p, 't> {
+    pool: &'p mut Pool<'t>,
+    left: u32,
+    labelled: Vec<bool>,
+    headed: Vec<bool>,
+    spans: Vec<Span>,
+    names: Vec<usize>,
+    name_bytes: usize,
+}
+
+impl Selection<'_, '_> {
+    fn overhead(&self, chunk: &Chunk) -> u32 {
+        let heading = self.pool.sources[chunk.source].file.is_some_and(|file| !self.headed[file]);
+        3 + LABEL_TOKENS * !self.labelled[chunk.source] as u32 + FILE_TOKENS * heading as u32
+    }
+
+    /// Chunks are worth less once others have brought their lines in.
+    fn chunk_rate(&self, chunk: &Chunk, chance: f32) -> f32 {
+        let (bytes, novelty) = self.pool.novelty(chunk);
+        chance * novelty / (bytes as f32 / 3.6 + self.overhead(chunk) as f32 * 0.7)
+    }
+
+    fn take_chunk(&mut self, index: usize) {
+        let chunk = self.pool.chunks[index].clone();
+        let (span, text) = self.pool.trimmed(&chunk);
+        let Some(left) = self.left.checked_sub(estimate(text) + self.overhead(&chunk)) else { return };
+        self.left = left;
+        self.labelled[chunk.source] = true;
+        self.pool.sources[chunk.source].file.inspect(|&file| self.headed[file] = true);
+        self.pool.cover_chunk(&chunk, span);
+        self.spans.push(span);
+    }
+
+    fn take_name(&mut self, index: usize) {
+        let name = &self.pool.names[index];
+        let fits = !name.covered && self.name_bytes + name.text.len() < MOST_NAME_BYTES;
+        if let Some(left) = self.left.checked_sub(estimate(name.text) + 1).filter(|_| fits) {
+            self.left = left;
+            self.name_bytes += name.text.len() + 1;
+            self.names.push(index);
+        }
+    }
+}
+
+/// Adds excerpts and names to a checkpoint whose record is `so_far`.
+pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], so_far: &str, budget: u32) {
+    let earlier = scene.state.checkpoint().map_or(&[][..], |last| &last.excerpts);
+    let mut pool = Pool::gather(scene.transcript, checkpoint.upto, kept, earlier);
+    pool.cover(so_far);
+    let chances: Vec<_> = pool.chunks.iter().map(|chunk| worth::of_chunk(&pool, chunk)).collect();
+    let (labelled, headed) = (vec![false; pool.sources.len()], vec![false; pool.files.len()]);
+    let left = budget.saturating_sub(60);
+    let mut selection =
+        Selection { pool: &mut pool, left, labelled, headed, spans: Vec::new(), names: Vec::new(), name_bytes: 0 };
+
+    let bar = bar(scene);
+    let pool = &*selection.pool;
+    let chunks = pool
+        .chunks
+        .iter()
+        .enumerate()
+        .map(|(index, chunk)| (selection.chunk_rate(chunk, chances[index]), Item::Chunk(index)));
+    let names = pool.names.iter().enumerate().filter(|(_, name)| !name.covered);
+    let names = names.map(|(index, name)| {
+        (crate::tune(2) * worth::of_name(name) / (name.text.len() as f32 / 3.6 + 1.0), Item::Name(index))
+    });
+    let mut queue: BinaryHeap<_> =
+        chunks.chain(names).filter(|(rate, _)| *rate >= bar).map(|(rate, item)| (rank(rate), item)).collect();
+    while let Some((queued, item)) = queue.pop().filter(|_| selection.left > 8) {
+        match item {
+            Item::Name(index) => selection.take_name(index),
+            Item::Chunk(_) if selection.spans.len() >= MOST_EXCERPTS => {}
+            Item::Chunk(index) => match selection.chunk_rate(&selection.pool.chunks[index], chances[index]) {
+                rate if rank(rate * 1.05) >= queued => selection.take_chunk(index),
+                rate if rate >= bar => queue.push((rank(rate), item)),
+                _ => {}
+            },
+        }
+    }
+
+    let Selection { spans, names, labelled, pool, .. } = selection;
+    checkpoint.excerpts = joined(scene, spans);
+    let outdated = pool.sources.iter().zip(labelled).filter(|(source, is_shown)| *is_shown && source.outdated);
+    checkpoint.outdated = outdated.map(|(source, _)| source.id.entry).collect();
+    checkpoint.outdated.dedup();
+    let mut names: Vec<_> =
+        names.iter().map(|&index| &pool.names[index]).filter(|name| !name.covered).map(|name| name.text).collect();
+    names.sort_unstable();
+    checkpoint.names = names.join(" ");
+}
+
+/// In order, with neighbours made one.
+fn joined(scene: &Scene, mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_unstable();
+    spans.dedup_by(|next, last| {
+        let joins = next.id == last.id && next.start <= last.end + 1 && !scene.transcript.entries[next.id.entry].ours;
+        last.end = if joins { next.end } else { last.end };
+        joins
+    });
+    spans
+}

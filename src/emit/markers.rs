@@ -1,0 +1,131 @@
+//! Places cache markers, within the provider's allowance and around the caller's own.
+
+use super::patch::Op;
+use super::{Continuity, Layout, Origin, Piece};
+use crate::options::MarkerStyle;
+use crate::read::formats::Mark;
+use crate::read::{Kind, Marker};
+use crate::scene::Scene;
+use serde_json::{Value, json};
+
+/// A marker finds an entry within 20 blocks, its own included.
+const LOOK_BACK: usize = 19;
+/// How far back from the wanted place a marker may go when that message cannot take one.
+const REACH: usize = 6;
+const REMEMBERED: usize = 12;
+
+pub struct Marked {
+    pub pieces: Vec<usize>,
+    /// For `Sent::marked`.
+    pub remembered: Vec<u32>,
+    pub extended: bool,
+}
+
+fn marker(style: MarkerStyle, extended: bool) -> Value {
+    match (style, extended) {
+        (MarkerStyle::CacheControl, false) => json!({ "type": "ephemeral" }),
+        (MarkerStyle::CacheControl, true) => json!({ "type": "ephemeral", "ttl": "1h" }),
+        (MarkerStyle::Breakpoint, false) => json!({ "mode": "explicit" }),
+        (MarkerStyle::Breakpoint, true) => json!({ "mode": "explicit", "ttl": "12h" }),
+    }
+}
+
+fn mark(scene: &Scene, piece: &Piece, style: MarkerStyle, extended: bool) -> Option<Mark> {
+    let format = scene.settings.format;
+    match piece.origin {
+        Origin::Entry(entry) => (entry.parts.iter().rev().filter(|part| !piece.omits(part.place)))
+            .find_map(|part| format.mark(entry.role, &part.kind, part.place, style, marker(style, extended))),
+        Origin::Answer(_) => None,
+        _ => format.mark(piece.role, &Kind::Text, format.say(piece.role, "", "").1, style, marker(style, extended)),
+    }
+}
+
+/// The pieces worth a marker, the most useful first.
+fn wanted(layout: &Layout, continuity: &Continuity, style: MarkerStyle, extended: bool) -> Vec<usize> {
+    let end_of = |pieces: usize| (layout.body + pieces).checked_sub(1);
+    let last = layout.pieces.len().checked_sub(1);
+    let record = layout.live_start.checked_sub(1).filter(|&at| matches!(layout.pieces[at].origin, Origin::Record));
+    // The provider's own breakpoint at the end has the default lifetime.
+    if style == MarkerStyle::Breakpoint {
+        return [last.filter(|_| extended), end_of(continuity.opening), record].into_iter().flatten().collect();
+    }
+    let blocks = |piece: &Piece| piece.entry().map_or(1, |entry| entry.parts.len() + entry.reasoning.len());
+    let new_blocks: usize = layout.pieces[layout.body + continuity.shared..].iter().map(blocks).sum();
+    let previous_end = end_of(continuity.shared).filter(|_| continuity.shared > 0 && new_blocks >= LOOK_BACK);
+    [last, previous_end, end_of(continuity.opening), record].into_iter().flatten().collect()
+}
+
+/// Takes out the markers of ours that came back with a result, and returns the rest.
+fn callers_markers<'a>(scene: &Scene, layout: &mut Layout<'a>, remembered: &[u32]) -> Vec<(usize, &'a Marker)> {
+    let is_carried = scene.transcript.entries.iter().take(32).any(|entry| entry.ours);
+    // Without the state, every marker in a result that was carried forward is taken for ours.
+    let all_are_ours = is_carried && scene.state.last_request().is_none();
+    let mut theirs = Vec::new();
+    for (index, piece) in layout.pieces.iter_mut().enumerate() {
+        for marker in piece.entry().map_or(&[][..], |entry| &entry.markers) {
+            if all_are_ours && index >= layout.body || remembered.contains(&piece.fingerprint.short()) {
+                piece.edit().ops.insert(0, Op::Delete(marker.path.clone()));
+            } else {
+                theirs.push((index, marker));
+            }
+        }
+    }
+    theirs
+}
+
+pub fn place(scene: &Scene, layout: &mut Layout, continuity: &Continuity) -> Marked {
+    let remembered = scene.state.sent.as_ref().map_or(&[][..], |sent| &sent.marked);
+    let Some(style) = scene.settings.markers else {
+        return Marked { pieces: Vec::new(), remembered: Vec::new(), extended: false };
+    };
+    let mut theirs = callers_markers(scene, layout, remembered);
+    let before = &scene.preamble.markers;
+    let mut used = before.len() + theirs.iter().map(|(_, marker)| marker.weight).sum::<usize>();
+    // OpenAI spends one of the four itself.
+    let allowed = if style == MarkerStyle::CacheControl { 4 } else { 3 };
+    while style == MarkerStyle::CacheControl && used > allowed && !theirs.is_empty() {
+        let (index, oldest) = theirs.remove(0);
+        layout.pieces[index].edit().ops.insert(0, Op::Delete(oldest.path.clone()));
+        used -= oldest.weight;
+    }
+    // One is left for a request-level `cache_control`, which we cannot see, unless the caller marks by hand.
+    let allowed = if used == 0 { 3 } else { allowed };
+    let callers_last = theirs.last().map(|(_, marker)| marker.extended).or(before.last().copied());
+    let preferred = scene.settings.extended_cache.or(callers_last).unwrap_or(false);
+    // Anthropic wants the longer lifetime first.
+    let is_extended_at = |index: usize| match style {
+        MarkerStyle::Breakpoint => preferred,
+        _ if theirs.iter().any(|(at, marker)| *at > index && marker.extended) => true,
+        _ => {
+            preferred
+                && before.iter().all(|&extended| extended)
+                && theirs.iter().all(|(at, marker)| *at > index || marker.extended)
+        }
+    };
+    let mut pieces = Vec::new();
+    for goal in wanted(layout, continuity, style, preferred) {
+        for index in (goal.saturating_sub(REACH)..=goal).rev() {
+            if pieces.contains(&index) || theirs.iter().any(|(at, _)| *at == index) {
+                break;
+            }
+            let Some((ops, weight)) = mark(scene, &layout.pieces[index], style, is_extended_at(index)) else {
+                continue;
+            };
+            if used + weight <= allowed {
+                used += weight;
+                layout.pieces[index].edit().ops.extend(ops);
+                pieces.push(index);
+            }
+            break;
+        }
+    }
+    pieces.sort_unstable();
+    let mut fingerprints: Vec<_> = pieces.iter().map(|&index| layout.pieces[index].fingerprint.short()).collect();
+    let earlier: Vec<_> =
+        remembered.iter().filter(|short| !fingerprints.contains(short)).take(REMEMBERED - pieces.len()).collect();
+    fingerprints.extend(earlier);
+    let last = layout.pieces.len().saturating_sub(1);
+    let extended =
+        theirs.last().filter(|(at, _)| *at == last).map_or_else(|| is_extended_at(last), |(_, marker)| marker.extended);
+    Marked { pieces, remembered: fingerprints, extended }
+}

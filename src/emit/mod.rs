@@ -1,0 +1,13 @@
+//! Lays the request out, from its most stable part to its least, and writes it in the caller's format.
+
+mod continuity;
+mod layout;
+pub mod markers;
+mod output;
+pub mod patch;
+mod piece;
+
+pub use continuity::Continuity;
+pub use layout::{Layout, View};
+pub use output::output;
+pub use piece::{Edit, Origin, Piece};

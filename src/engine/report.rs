@@ -1,0 +1,141 @@
+//! What a step hands back.
+
+use crate::compact::summary;
+use crate::decide::Cause;
+use crate::emit::Layout;
+use crate::emit::patch::Output;
+use crate::read::Role;
+use crate::read::formats::Format;
+use crate::record::{Record, Reference};
+use crate::scene::Scene;
+use crate::state::Checkpoint;
+use serde::Serialize;
+
+#[derive(Serialize)]
+#[serde(tag = "step", rename_all = "lowercase")]
+pub enum Step {
+    Classify {
+        prompt: String,
+    },
+    Summarize(Ask),
+    /// For the summary that is being prepared in the background.
+    Wait,
+    Done(Box<Done>),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ask {
+    pub prompt: String,
+    pub max_tokens: u32,
+    pub messages: Vec<Output>,
+    /// The text of the record in `messages`.
+    pub record: String,
+}
+
+impl Ask {
+    /// With `messages` that only hold the prompt, for when the conversation's own prefix cannot serve.
+    pub(super) fn alone(format: &dyn Format, prompt: String, max_tokens: u32) -> Ask {
+        let (message, _) = format.say(Role::User, &prompt, "ctx-summarize");
+        Ask { prompt, max_tokens, messages: vec![Output::New { message, ops: Vec::new() }], record: String::new() }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Done {
+    pub messages: Vec<Output>,
+    pub compacted: bool,
+    pub cause: Cause,
+    pub reason: String,
+    pub tokens: u32,
+    pub tokens_before: u32,
+    pub markers: Vec<usize>,
+    pub warnings: Vec<String>,
+    /// Only if it differs from the last one given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shown: Option<Shown>,
+    /// A summary to get ready in the background.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prepare: Option<Ask>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Removal {
+    Condensed,
+    Shortened,
+    Mended,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Removed {
+    pub r#ref: Reference,
+    pub index: usize,
+    pub how: Removal,
+    #[serde(skip)]
+    pub entry: usize,
+}
+
+/// The parts of a report that seldom change.
+#[derive(Clone, Serialize)]
+pub struct Shown {
+    pub removed: Vec<Removed>,
+    pub record: RecordReport,
+}
+
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecordReport {
+    pub text: String,
+    pub summary: String,
+    pub files_examined: Vec<String>,
+    pub files_changed: Vec<String>,
+    pub commands: Vec<String>,
+    pub facts: Vec<String>,
+    pub decisions: Vec<String>,
+    pub plan: Vec<String>,
+}
+
+impl Shown {
+    pub(super) fn of(scene: &Scene, layout: &Layout, checkpoint: Option<(&Checkpoint, &Record)>) -> Shown {
+        let upto = layout.live.range.start;
+        let mut is_kept = vec![false; upto];
+        let kept = layout.pieces[layout.body..layout.live_start].iter().filter(|piece| piece.entry().is_some());
+        kept.for_each(|piece| is_kept[piece.at] = true);
+        let condensed = (0..upto).filter(|&entry| !is_kept[entry]).map(|entry| (entry, Removal::Condensed));
+        let shortened = layout.shortened.iter().map(|&entry| (entry, Removal::Shortened));
+        let mended = layout.mends.iter().filter(|mend| mend.lost_content).map(|mend| (mend.entry, Removal::Mended));
+        let mut removed: Vec<_> = condensed.chain(shortened).chain(mended).collect();
+        removed.sort_unstable_by_key(|(entry, how)| (*entry, *how as u8));
+        removed.dedup_by_key(|(entry, _)| *entry);
+        let describe = |(entry, how)| Removed {
+            r#ref: scene.reference(entry),
+            index: scene.transcript.entries[entry].source,
+            how,
+            entry,
+        };
+
+        let mut record = RecordReport {
+            facts: scene.state.facts.iter().map(|fact| fact.text.clone()).collect(),
+            ..RecordReport::default()
+        };
+        if let Some((checkpoint, written)) = checkpoint {
+            let summary = Record::summary(scene, checkpoint);
+            let points =
+                |headings: &[&str]| summary::section(summary, headings).into_iter().map(String::from).collect();
+            let ledger = checkpoint.ledger.clone();
+            record = RecordReport {
+                text: written.text.clone(),
+                summary: summary.into(),
+                files_examined: ledger.examined,
+                files_changed: ledger.changed,
+                commands: ledger.commands,
+                decisions: points(&["decisions"]),
+                plan: points(&["plan", "next steps", "remaining", "what is left"]),
+                ..record
+            };
+        }
+        Shown { removed: removed.into_iter().map(describe).collect(), record }
+    }
+}

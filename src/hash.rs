@@ -1,0 +1,48 @@
+//! Fingerprints. Stored state holds them, so the functions here cannot change without a migration.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use xxhash_rust::xxh3::xxh3_64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Hash(pub u64);
+
+impl Hash {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Hash {
+        Hash(xxh3_64(bytes.as_ref()))
+    }
+
+    /// Combines in order.
+    pub fn then(self, next: Hash) -> Hash {
+        let mixed = (self.0.rotate_left(23) ^ next.0).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        Hash(mixed ^ (mixed >> 31))
+    }
+
+    pub fn and(self, number: usize) -> Hash {
+        self.then(Hash(number as u64))
+    }
+
+    /// Combines in any order.
+    pub fn sum(hashes: impl IntoIterator<Item = Hash>) -> Hash {
+        Hash(hashes.into_iter().fold(0, |sum, hash| sum.wrapping_add(hash.0)))
+    }
+
+    pub fn short(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+}
+
+// As text, because a JavaScript number holds only 53 bits.
+impl Serialize for Hash {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format!("{:x}", self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Hash {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Hash, D::Error> {
+        let digits = String::deserialize(deserializer)?;
+        u64::from_str_radix(&digits, 16).map(Hash).map_err(|_| de::Error::custom("a fingerprint is damaged"))
+    }
+}

@@ -1,0 +1,74 @@
+//! Reads the values that `pkg/src/tape.ts` writes. One buffer crosses the boundary, where reading
+//! JavaScript objects from Rust would cross it for every field, and JSON would escape every string.
+
+use super::{Node, Sample};
+
+/// The writer refuses deeper values; this only keeps a damaged tape from overflowing the stack.
+const MAX_DEPTH: usize = 256;
+
+/// The values on a tape, in order. A damaged one reads as null and ends the tape.
+pub struct Tape<'a>(pub &'a [u8]);
+
+impl<'a> Tape<'a> {
+    pub fn first(bytes: &'a [u8]) -> Node<'a> {
+        Tape(bytes).next().unwrap_or(Node::Null)
+    }
+
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (taken, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*taken)
+    }
+
+    fn length(&mut self) -> Option<usize> {
+        self.take().map(|bytes| u32::from_le_bytes(bytes) as usize)
+    }
+
+    fn bytes(&mut self) -> Option<&'a [u8]> {
+        let length = self.length()?;
+        self.0.split_off(..length)
+    }
+
+    fn text(&mut self) -> Option<&'a str> {
+        simdutf8::basic::from_utf8(self.bytes()?).ok()
+    }
+
+    fn many<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        let count = self.length()?;
+        let mut items = Vec::with_capacity(count.min(64));
+        for _ in 0..count {
+            items.push(read(self)?);
+        }
+        Some(items)
+    }
+
+    fn node(&mut self, depth: usize) -> Option<Node<'a>> {
+        let [tag] = self.take().filter(|_| depth < MAX_DEPTH)?;
+        Some(match tag {
+            0 => Node::Null,
+            1 | 2 => Node::Bool(tag == 2),
+            3 => Node::Number(f64::from_le_bytes(self.take()?)),
+            4 => Node::Text(self.text()?),
+            5 => Node::List(self.many(|tape| tape.node(depth + 1))?),
+            6 => Node::Map(self.many(|tape| Some((tape.text()?, tape.node(depth + 1)?)))?),
+            7 | 8 => {
+                Node::Sample(Sample { binary: tag == 8, len: self.length()?, head: self.bytes()?, tail: self.bytes()? })
+            }
+            9 => Node::Function,
+            _ => return None,
+        })
+    }
+}
+
+impl<'a> Iterator for Tape<'a> {
+    type Item = Node<'a>;
+
+    fn next(&mut self) -> Option<Node<'a>> {
+        (!self.0.is_empty()).then(|| {
+            self.node(0).unwrap_or_else(|| {
+                self.0 = &[];
+                Node::Null
+            })
+        })
+    }
+}

@@ -1,0 +1,165 @@
+//! Our copy of the caller's history, kept in step with it from the first changed message on.
+
+use super::{Entry, Kind, Part, PartId, Reader, Role, Side};
+use crate::error::{Code, Result};
+use crate::hash::Hash;
+use crate::json::Node;
+use crate::options::Settings;
+use crate::record::markup;
+use crate::text;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+pub const MAX_MESSAGES: usize = 200_000;
+
+/// Indexes count from the first entry after the leading system messages, so that those can change freely.
+#[derive(Default)]
+pub struct Transcript {
+    pub system: Vec<Entry>,
+    pub entries: Vec<Entry>,
+    /// For each entry, the fingerprint of everything up to and including it.
+    chain: Vec<Hash>,
+    /// The counts of parts that were last taken back, since most return unchanged.
+    counts: FxHashMap<Hash, u32>,
+    /// The entries that hold something lasting or a summary by the provider.
+    pub lasting: Vec<usize>,
+    messages: usize,
+    /// Roughly the memory held.
+    pub bytes: usize,
+}
+
+fn footprint(entry: &Entry) -> usize {
+    let parts = entry.parts.iter().chain(&entry.reasoning);
+    size_of::<Entry>() + parts.map(|part| size_of::<Part>() + part.text.len()).sum::<usize>()
+}
+
+impl Transcript {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn part(&self, id: PartId) -> Option<&Part> {
+        self.entries.get(id.entry)?.parts.get(id.part)
+    }
+
+    /// The fingerprint of the first `len` entries, if there are that many.
+    pub fn chain(&self, len: usize) -> Option<Hash> {
+        len.checked_sub(1).map_or(Some(Hash(0)), |last| self.chain.get(last).copied())
+    }
+
+    /// Forgets the messages from index `messages` on.
+    pub fn truncate(&mut self, messages: usize) {
+        if messages >= self.messages {
+            return;
+        }
+        self.counts.clear();
+        for list in [&mut self.system, &mut self.entries] {
+            for entry in list.drain(list.partition_point(|entry| entry.source < messages)..) {
+                self.bytes -= footprint(&entry);
+                let parts = entry.parts.iter().chain(&entry.reasoning);
+                self.counts.extend(parts.filter_map(|part| Some((part.content, part.counted.get()?))));
+            }
+        }
+        self.chain.truncate(self.entries.len());
+        self.lasting.retain(|&index| index < self.entries.len());
+        self.messages = messages;
+    }
+
+    /// Adds the next message. False, with nothing added, if it holds a sample of something that must be read whole.
+    pub fn push(&mut self, message: &Node, settings: &Settings) -> Result<bool> {
+        let index = self.messages;
+        if index >= MAX_MESSAGES {
+            return Err(Code::TooLarge.because("The history has more than 200,000 messages."));
+        }
+        let mut reader = Reader::new(&settings.model, index);
+        let read = match message {
+            Node::Map(_) => settings.format.read(message, &mut reader),
+            other => Err(format!("is {}, not a message", other.describe())),
+        };
+        if let Err(problem) = read {
+            let format = settings.format.name();
+            return Err(
+                Code::InvalidHistory.because(format!("history[{index}] {problem}. The `format` is \"{format}\"."))
+            );
+        }
+        if !reader.whole {
+            return Ok(false);
+        }
+        reader.finish().for_each(|entry| self.add(entry));
+        self.messages += 1;
+        Ok(true)
+    }
+
+    fn add(&mut self, mut entry: Entry) {
+        self.bytes += footprint(&entry);
+        if !self.counts.is_empty() {
+            for part in entry.parts.iter().chain(&entry.reasoning) {
+                part.counted.set(self.counts.get(&part.content).copied());
+            }
+        }
+        if entry.role == Role::System && self.entries.is_empty() && entry.parts.iter().all(Part::is_text) {
+            return self.system.push(entry);
+        }
+        if entry.role == Role::User {
+            entry.ours = entry.parts.len() == 1 && markup::is_ours(entry.first_text());
+            entry.observation = !entry.ours && self.entries.last().is_some_and(|last| is_observation(last, &entry));
+        }
+        if entry.has(|part| matches!(part.kind, Kind::Lasting | Kind::ServerSummary)) {
+            self.lasting.push(self.entries.len());
+        }
+        self.chain.push(self.chain.last().copied().unwrap_or_default().then(entry.fingerprint));
+        self.entries.push(entry);
+    }
+
+    pub fn parts(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = (PartId, &Part)> {
+        range.flat_map(|entry| {
+            self.entries[entry].parts.iter().enumerate().map(move |(part, found)| (PartId { entry, part }, found))
+        })
+    }
+
+    /// Whether a part is a call, or text that an agent without tool calls wrote as one.
+    pub fn is_action(&self, id: PartId) -> bool {
+        match self.part(id).map(|part| &part.kind) {
+            Some(Kind::Call(link)) => link.side != Side::Approval,
+            Some(Kind::Text) => self.entries.get(id.entry + 1).is_some_and(|next| next.observation),
+            _ => false,
+        }
+    }
+
+    pub fn is_output(&self, id: PartId) -> bool {
+        match self.part(id).map(|part| &part.kind) {
+            Some(Kind::Result(link)) => link.side != Side::Approval,
+            Some(Kind::Text) => self.entries[id.entry].observation,
+            _ => false,
+        }
+    }
+
+    /// The action that an output answers, if it is close by.
+    pub fn action_of(&self, result: PartId) -> Option<PartId> {
+        if self.entries.get(result.entry)?.observation && self.part(result)?.is_text() {
+            return self.parts(result.entry - 1..result.entry).find(|(_, part)| part.is_text()).map(|(id, _)| id);
+        }
+        let link = self.part(result)?.result()?;
+        let answers = |part: &Part| part.call().is_some_and(|call| link.answers(call));
+        // Without ids, the nth result of a name answers the nth call of it.
+        let twins = self.entries[result.entry].parts[..result.part].iter().filter_map(Part::result);
+        let nth = if link.id.is_empty() { twins.filter(|twin| twin.name == link.name).count() } else { 0 };
+        (0..=result.entry).rev().take(128).find_map(|entry| {
+            let mut calls = self.entries[entry].parts.iter().enumerate().filter(|(_, part)| answers(part));
+            calls.nth(nth).map(|(part, _)| PartId { entry, part })
+        })
+    }
+}
+
+/// Agents without tool calls write an action in a block, and get machine-made text back as the user.
+fn is_observation(previous: &Entry, entry: &Entry) -> bool {
+    let (action, reply) = (previous.first_text().trim_end(), entry.first_text().trim_start());
+    previous.role == Role::Assistant
+        && text::starts_with_any(reply, &["<", "[", "{", "observation", "output", "exit code", "exitcode", "tool "])
+        && !previous.has_calls()
+        && (action.ends_with(['>', '}']) || text::contains(action, "```") || text::contains(action, "Action"))
+}

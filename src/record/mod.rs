@@ -1,0 +1,8 @@
+//! The text that stands in for what left the prompt.
+
+pub mod markup;
+mod reference;
+mod render;
+
+pub use reference::Reference;
+pub use render::{Record, frame};

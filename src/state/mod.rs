@@ -1,0 +1,328 @@
+//! Everything that a compactor remembers: decisions, each tied to the history that it was made on.
+//!
+//! It holds references and a few capped texts, and only whole numbers, which survive any JSON store.
+//! Released states must open in every later release; `tests/fixtures` holds one of each version.
+
+mod align;
+mod seen;
+
+pub use seen::Seen;
+
+use crate::count::Calibration;
+use crate::error::{Code, Result};
+use crate::hash::Hash;
+use crate::metrics::Tally;
+use crate::read::{PartId, Transcript};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+/// For checkpoints and summaries. The rest of the state, facts aside, stays under 15 KiB by its own caps.
+const DECISION_BYTES: usize = 48 * 1024;
+const MOST_KEPT: usize = 3;
+
+/// The first so many entries of a history, by fingerprint.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Anchor(pub usize, pub Hash);
+
+impl Anchor {
+    pub fn at(transcript: &Transcript, len: usize) -> Anchor {
+        let len = len.min(transcript.len());
+        Anchor(len, transcript.chain(len).unwrap_or_default())
+    }
+
+    pub fn holds(&self, transcript: &Transcript) -> bool {
+        transcript.chain(self.0) == Some(self.1)
+    }
+}
+
+/// A byte range of a part's plain text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "[usize; 4]", into = "[usize; 4]")]
+pub struct Span {
+    pub id: PartId,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl From<[usize; 4]> for Span {
+    fn from([entry, part, start, len]: [usize; 4]) -> Span {
+        Span { id: PartId { entry, part }, start, end: start.saturating_add(len) }
+    }
+}
+
+impl From<Span> for [usize; 4] {
+    fn from(span: Span) -> [usize; 4] {
+        [span.id.entry, span.id.part, span.start, span.end - span.start]
+    }
+}
+
+impl Span {
+    pub fn new(id: PartId, range: std::ops::Range<usize>) -> Span {
+        Span { id, start: range.start, end: range.end }
+    }
+
+    pub fn text<'t>(&self, transcript: &'t Transcript) -> &'t str {
+        transcript.part(self.id).and_then(|part| part.plain().get(self.start..self.end)).unwrap_or("")
+    }
+}
+
+/// One compaction: a record stands in for the entries before `upto`, apart from those that are kept.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub upto: usize,
+    pub anchor: Anchor,
+    /// How many entries the history had when it was made.
+    pub made_at: usize,
+    pub kept: Vec<usize>,
+    /// Facts with a lower id are in the record.
+    pub facts_below: u32,
+    /// The id of the summary, and how many of its bytes there was room for.
+    pub summary: Option<(u32, usize)>,
+    /// The start of the task, for when the history loses it.
+    pub task: String,
+    /// The user's message that the turns after the record were still answering.
+    pub request: Option<usize>,
+    pub words: Vec<Span>,
+    pub notes: Vec<Span>,
+    pub excerpts: Vec<Span>,
+    /// The entries whose excerpts show a file that was changed afterwards.
+    pub outdated: Vec<usize>,
+    pub ledger: Ledger,
+    pub names: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    pub changed: Vec<String>,
+    pub examined: Vec<String>,
+    pub commands: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    pub id: u32,
+    /// It covers the entries before this one.
+    pub upto: usize,
+    pub anchor: Anchor,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fact {
+    pub id: u32,
+    pub text: String,
+    /// Unset until there is a history to tie it to.
+    pub anchor: Option<Anchor>,
+    /// The entry that its note stands before, until a record takes it in.
+    pub before: Option<usize>,
+}
+
+/// Shortens what is too large in the entries from `from` up to the anchor.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Clip {
+    pub from: usize,
+    pub anchor: Anchor,
+    /// The most tokens of text that one part keeps.
+    pub cap: u32,
+    /// The parts before this entry and part lose their media.
+    pub media_before: (usize, usize),
+}
+
+/// The last request, as far as the next decision depends on it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sent {
+    pub at: u64,
+    /// Of the model, the system prompt and the tools.
+    pub head: Hash,
+    /// Its messages after the system prompt.
+    pub body: Anchor,
+    /// Short fingerprints of the prefixes that end at its last few messages, and of the one that ends its opening.
+    pub trail: Vec<u32>,
+    pub opening: (usize, u32),
+    pub raw: u32,
+    /// The size of the request before it, whose usage may yet arrive late.
+    pub raw_before: u32,
+    /// The tokens that we expected the cache to serve.
+    pub cacheable: u32,
+    pub extended_cache: bool,
+    pub observed: bool,
+    /// Short fingerprints of the messages that lately got a cache marker from us.
+    pub marked: Vec<u32>,
+}
+
+/// Puts off a callback that failed or said to hold.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Backoff {
+    pub until_turn: u32,
+    pub streak: u32,
+}
+
+impl Backoff {
+    pub fn extend(&mut self, turn: u32, longest: u32) {
+        self.streak = self.streak.saturating_add(1);
+        self.until_turn = turn.saturating_add((1 << self.streak.min(8)).min(longest));
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    version: u32,
+    format: String,
+    /// What the counts and the limits below were learnt on.
+    pub model: Hash,
+    pub seen: Seen,
+    /// The history as it was before results were carried forward in its place.
+    origin: Option<Anchor>,
+    /// How many entries the history has lost from its start.
+    pub lost: usize,
+    next_id: u32,
+    /// Oldest first. The earlier ones serve after a rewind.
+    pub checkpoints: Vec<Checkpoint>,
+    pub summaries: Vec<Summary>,
+    pub facts: Vec<Fact>,
+    pub clips: Vec<Clip>,
+    /// Reasoning before this entry has been stripped, and may never come back.
+    pub bare_until: usize,
+    pub sent: Option<Sent>,
+    pub calibration: Calibration,
+    /// Learnt from overflow errors.
+    pub max_raw: Option<u32>,
+    pub max_bytes: Option<usize>,
+    /// Of the tokens that the cache should have served, how many in a thousand it did not.
+    pub missed_permille: u32,
+    /// What carrying removable text has cost since the last compaction, in billionths of a dollar.
+    pub rent: u64,
+    pub requested_by_agent: bool,
+    pub summary_backoff: Backoff,
+    pub classify_backoff: Backoff,
+    /// A summary is being prepared in the background, until this time at the latest.
+    pub preparing_until: u64,
+    pub tally: Tally,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+impl State {
+    pub fn new(format: &str) -> State {
+        State { version: VERSION, format: format.into(), ..State::default() }
+    }
+
+    pub fn open(json: &str, format: &str) -> Result<State> {
+        let refuse = |problem: String| Err(Code::InvalidState.because(format!("`state` {problem}.")));
+        if !json.starts_with('{') {
+            return refuse("must be the object that `compactor.state` gave, parsed if it was stored as text".into());
+        }
+        match serde_json::from_str::<State>(json) {
+            Ok(state) if state.version == VERSION && state.format != format => {
+                refuse(format!("is for the format \"{}\", not \"{format}\"", state.format))
+            }
+            Ok(state) if state.version == VERSION && state.is_plausible() => Ok(state),
+            opened => match (serde_json::from_str(json), opened) {
+                (Ok(Versioned { version }), _) if version != VERSION => {
+                    refuse(format!("has `version` {version}, and this release reads up to {VERSION}"))
+                }
+                (_, Err(error)) => refuse(format!("is damaged: {error}")),
+                _ => refuse("is damaged: it holds positions or counts that cannot be".into()),
+            },
+        }
+    }
+
+    /// Later code indexes by these and adds to them, on the word of the anchors.
+    fn is_plausible(&self) -> bool {
+        const MOST: usize = 1 << 30;
+        let within = |checkpoint: &Checkpoint| {
+            let spans = checkpoint.words.iter().chain(&checkpoint.notes).chain(&checkpoint.excerpts);
+            let mut entries = spans.map(|span| span.id.entry).chain(checkpoint.kept.iter().copied());
+            checkpoint.upto <= checkpoint.anchor.0 && entries.all(|entry| entry < checkpoint.upto)
+        };
+        self.checkpoints.iter().all(within)
+            && self.summaries.iter().all(|summary| summary.upto <= summary.anchor.0)
+            && self.clips.iter().all(|clip| clip.from < clip.anchor.0)
+            && self.seen.is_plausible()
+            && self.missed_permille <= 1000
+            && [self.lost, self.next_id as usize, self.tally.requests as usize, self.seen.anchor.0]
+                .iter()
+                .all(|&n| n < MOST)
+    }
+
+    pub fn save(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    pub fn checkpoint(&self) -> Option<&Checkpoint> {
+        self.checkpoints.last()
+    }
+
+    pub fn upto(&self) -> usize {
+        self.checkpoint().map_or(0, |checkpoint| checkpoint.upto)
+    }
+
+    /// The last request, if anything is known of it.
+    pub fn last_request(&self) -> Option<&Sent> {
+        self.sent.as_ref().filter(|sent| sent.raw > 0)
+    }
+
+    pub fn next_id(&self) -> u32 {
+        self.next_id
+    }
+
+    fn take_id(&mut self) -> u32 {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    pub fn remember(&mut self, text: &str) {
+        if self.facts.iter().all(|fact| fact.text != text) {
+            let anchor = Some(self.seen.anchor).filter(|anchor| anchor.0 > 0);
+            let id = self.take_id();
+            self.facts.push(Fact { id, text: text.into(), anchor, before: None });
+        }
+    }
+
+    pub fn add_summary(&mut self, upto: usize, anchor: Anchor, text: String) {
+        let id = self.take_id();
+        // One that no record shows was only a step towards this one.
+        let checkpoints = &self.checkpoints;
+        self.summaries.retain(|summary| {
+            checkpoints.iter().any(|checkpoint| checkpoint.shows(summary))
+                || summary.upto <= checkpoints.last().map_or(0, |last| last.upto)
+        });
+        self.summaries.push(Summary { id, upto, anchor, text });
+        self.shed();
+    }
+
+    pub fn add_checkpoint(&mut self, checkpoint: Checkpoint) {
+        self.clips.retain(|clip| clip.anchor.0 > checkpoint.upto);
+        self.checkpoints.retain(|earlier| earlier.upto < checkpoint.upto);
+        self.checkpoints.push(checkpoint);
+        self.shed();
+    }
+
+    /// Drops what only a rewind would need, checkpoints first, because summaries were paid for.
+    fn shed(&mut self) {
+        fn size(value: &impl Serialize) -> usize {
+            serde_json::to_string(value).map_or(0, |json| json.len())
+        }
+        loop {
+            let too_large = size(&self.checkpoints) + size(&self.summaries) > DECISION_BYTES;
+            let is_shown = |summary: &Summary| self.checkpoints.iter().any(|checkpoint| checkpoint.shows(summary));
+            let spare = self.summaries.iter().rev().skip(1).rposition(|summary| !is_shown(summary));
+            match spare {
+                _ if self.checkpoints.len() > if too_large { 1 } else { MOST_KEPT } => _ = self.checkpoints.remove(0),
+                Some(from_end) if too_large || self.summaries.len() > MOST_KEPT => {
+                    self.summaries.remove(self.summaries.len() - 2 - from_end);
+                }
+                _ => return,
+            }
+        }
+    }
+}
+
+impl Checkpoint {
+    pub fn shows(&self, summary: &Summary) -> bool {
+        self.summary.is_some_and(|(id, _)| id == summary.id)
+    }
+}

@@ -1,0 +1,134 @@
+//! Cutting, scanning and writing plain text.
+
+pub mod names;
+pub mod rules;
+
+use std::ops::Range;
+
+/// At most `bytes` from the start, cut between characters.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..(0..=bytes.min(text.len())).rev().find(|&at| is_clean_cut(text, at, bytes)).unwrap_or(0)]
+}
+
+/// At most `bytes` from the end, cut between characters.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    let start = text.len().saturating_sub(bytes);
+    &text[(start..text.len()).find(|&at| is_clean_cut(text, at, start)).unwrap_or(text.len())..]
+}
+
+/// Keeps joined emoji and accents whole too, unless that means straying far from `wanted`.
+fn is_clean_cut(text: &str, at: usize, wanted: usize) -> bool {
+    let Some((before, after)) = text.split_at_checked(at) else { return false };
+    let attaches = |c| matches!(c, '\u{300}'..='\u{36f}' | '\u{200d}' | '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}');
+    at == 0
+        || after.is_empty()
+        || at.abs_diff(wanted) > 32
+        || !(before.ends_with('\u{200d}') || after.starts_with(attaches))
+}
+
+/// The two ends of a long text, saying how much is between them.
+pub fn abridged(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes.saturating_add(40) {
+        return text.into();
+    }
+    let (head, tail) = (head(text, bytes / 3 * 2), tail(text, bytes / 3));
+    format!("{head} [… {} bytes left out …] {tail}", text.len() - head.len() - tail.len())
+}
+
+/// The text on one line of at most about `bytes`, marked if it is cut.
+pub fn one_line(text: &str, bytes: usize) -> String {
+    let text = text.trim();
+    let kept = head(text, bytes);
+    let mut line = kept.split_whitespace().collect::<Vec<_>>().join(" ");
+    if kept.len() < text.len() {
+        line.push('…');
+    }
+    line
+}
+
+/// Each line's range within `text`, without its ending.
+pub fn line_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(move |end| {
+        let line = start..end;
+        start = end + 1;
+        line
+    })
+}
+
+/// The number that a file viewer put before a line, and the line without it.
+pub fn split_line_number(line: &str) -> Option<(u32, &str)> {
+    let padded = line.trim_start_matches(' ');
+    let (digits, rest) = padded.split_at(padded.bytes().take_while(u8::is_ascii_digit).count());
+    let number = digits.parse().ok()?;
+    let text = ["\t", "→", ": ", "| "].iter().find_map(|mark| rest.strip_prefix(mark));
+    Some((number, text.or(["", ":", "|"].contains(&rest.trim_end()).then_some(""))?))
+}
+
+/// Whether a viewer numbered the lines, rather than some of them starting with a number.
+pub fn has_line_numbers(text: &str) -> bool {
+    let numbers: Vec<_> = text.lines().take(16).map(|line| split_line_number(line).map(|(number, _)| number)).collect();
+    let consecutive =
+        numbers.windows(2).filter(|pair| pair[0].is_some() && pair[0].and_then(|n| n.checked_add(1)) == pair[1]);
+    consecutive.count() * 3 >= numbers.len().max(4)
+}
+
+pub fn contains(text: &str, needle: &str) -> bool {
+    find(text, needle).is_some()
+}
+
+pub fn find(text: &str, needle: &str) -> Option<usize> {
+    memchr::memmem::find(text.as_bytes(), needle.as_bytes())
+}
+
+pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
+}
+
+/// The bytes that the text takes in stored state.
+pub fn json_len(text: &str) -> usize {
+    serde_json::to_string(text).map_or(0, |json| json.len())
+}
+
+/// As JavaScript would print it. This and `dollars` keep the standard float printer out of the module.
+pub fn number(value: f64) -> String {
+    match serde_json::Number::from_f64(value) {
+        Some(_) if value.fract() == 0.0 && value.abs() < 1e15 => (value as i64).to_string(),
+        Some(number) => number.to_string(),
+        None => "null".into(),
+    }
+}
+
+pub fn dollars(amount: f64) -> String {
+    let units = (amount.max(0.0) * 10_000.0).round() as u64;
+    format!("${}.{:04}", units / 10_000, units % 10_000)
+}
+
+/// With thousands separators.
+pub fn grouped(count: impl Into<u64>) -> String {
+    match count.into() {
+        count @ 0..1000 => count.to_string(),
+        count => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_keep_characters_whole() {
+        let family = "ab👨‍👩‍👧cd";
+        for bytes in 0..family.len() {
+            assert!(["", "a", "ab", "ab👨‍👩‍👧", "ab👨‍👩‍👧c"].contains(&head(family, bytes)));
+            assert!(["", "d", "cd", "👨‍👩‍👧cd", "b👨‍👩‍👧cd"].contains(&tail(family, bytes)));
+        }
+    }
+
+    #[test]
+    fn line_numbers_come_off_and_indentation_stays() {
+        assert_eq!(split_line_number("    12→\tif x {"), Some((12, "\tif x {")));
+        assert_eq!(split_line_number("7:   y"), Some((7, "  y")));
+        assert_eq!(split_line_number("12 apples"), None);
+    }
+}
