@@ -13,7 +13,7 @@ export const RUBBISH = 'RUBBISH';
 const WORD = /(?<=^|[ "\n])[A-Za-z0-9]{4,}/g;
 const OPENING_ROLES = new Set(['system', 'developer', 'user']);
 const excerpt = (text) => JSON.stringify(text.length > 90 ? `${text.slice(0, 90)}…` : text);
-const firstDifference = (before, after) => before.findIndex((unit, at) => unit.role !== after[at]?.role || unit.view.bytes !== after[at].view.bytes);
+const firstDifference = (before, after) => before.findIndex((unit, at) => unit.view.bytes !== after[at]?.view.bytes || unit.role !== after[at].role);
 const ends = (items) => (items.length > 2 ? [items[0], items.at(-1)] : items);
 
 function* under(promise, problems) {
