@@ -1,0 +1,26 @@
+// Random conversations against the eight promises.
+// CASES=100000 makes a long run, SEED=17 runs that one case, and both together run CASES from SEED on.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { runCase } from './support/conversations/scenario.mjs';
+
+const first = Number(process.env.SEED ?? 0);
+const cases = Number(process.env.CASES ?? (process.env.SEED ? 1 : 1500));
+
+test(`${cases} random conversations keep the promises`, async (t) => {
+  const failures = [];
+  let [requests, compactions] = [0, 0];
+  for (let seed = first; seed < first + cases; seed++) {
+    try {
+      const session = await runCase(seed);
+      requests += session.reports.length;
+      compactions += session.compactions;
+    } catch (error) {
+      if (cases === 1) throw new Error(error.message, { cause: error.cause });
+      failures.push(error.message.split('\n')[0]);
+    }
+  }
+  t.diagnostic(`${requests} requests, ${compactions} compactions`);
+  assert.ok(failures.length === 0, `${failures.length} cases failed:\n${failures.slice(0, 30).join('\n')}`);
+  if (cases >= 100) assert.ok(compactions > cases / 2, 'the cases are too small to test compaction');
+});
