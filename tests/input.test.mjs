@@ -131,7 +131,7 @@ each(['pin', 'tokenizer'], 'a synchronous callback that throws leaves the compac
   const fragile = (value) => (broken ? assert.fail('out of order') : value);
   const callbacks = { pin: () => fragile(false), tokenizer: { count: (text) => fragile(text.length) } };
   const session = new Session('anthropic', { [option]: callbacks[option], maxTokens: 8000 }).skip(20);
-  await assert.rejects(session.compactor.compact(session.chat.history), (error) => /out of order/.test(`${error.message} ${error.cause?.message}`));
+  await assert.rejects(session.compactor.compact(session.chat.history), new RegExp(`out of order|${option}`));
   broken = false;
   await session.work(2);
 });

@@ -64,7 +64,7 @@ test('state is plain, versioned JSON that later calls do not change', async () =
 
 test('metrics survive a restore', async () => {
   const { session } = await compacted('anthropic');
-  await session.work(3);
+  await session.skip(1).work(3);
   const before = session.compactor.metrics();
   session.restore();
   assert.equal(before.requests, 5);

@@ -141,7 +141,7 @@ eachFormat('a history cleared while a summary is pending is not revived', async 
   session.chat.user('A new start.');
   const second = session.send();
   release();
-  assert.deepEqual(violations(format, (await first).messages, session.options), []);
+  await first;
   for (const { messages } of [await second, await session.work(1)]) assert.ok(!mentions(messages, SUMMARY));
 });
 

@@ -109,6 +109,13 @@ eachFormat('reserveTokens is left free', async (format) => {
   assert.ok(session.compactions > 0);
 });
 
+eachFormat('a reserve that turns out to be unused does not make later text look smaller', async (format) => {
+  const session = new Session(format, { reserveTokens: 1000 });
+  await session.observe(session.checker.count(await session.send()));
+  session.step({ calls: [session.chat.call({ size: 400 })] });
+  assert.ok((await session.send()).report.removed.length > 0);
+});
+
 eachFormat('a lower ceiling in mid-run holds at once, and a higher one changes nothing', async (format) => {
   const session = new Session(format, { policy: 'threshold', maxTokens: 12_000 }).skip(60);
   await session.work(12);

@@ -164,7 +164,8 @@ export class PromiseChecker {
       if (report.tokens >= report.tokensBefore) yield `a compaction (${report.cause}) went from ${report.tokensBefore} to ${report.tokens} tokens`;
       return;
     }
-    const at = firstDifference(last.sent, sent);
+    // A UI part holds its own result, so one that was still waiting has to change.
+    const at = firstDifference(last.sent.filter((unit) => unit.source.state !== 'input-available'), sent);
     if (at >= 0) yield `message ${last.sent[at].index} changed with no compaction, from ${excerpt(last.sent[at].view.bytes)} to ${excerpt(sent[at]?.view.bytes ?? '')}`;
   }
 

@@ -23,6 +23,8 @@ const FEATURES = ['reasoning', 'media', 'opaque', 'approvals', 'huge', 'broken',
 const STATES = ['resolved', 'Converging.', 'Mid-derivation.', 'stuck'];
 const PIN = 'KEEP-THIS';
 const IMAGE = png();
+// No provider refuses requests as small as these for their bytes.
+const TOKEN_OVERFLOWS = Object.values(OVERFLOWS).filter((overflow) => overflow(2, 1).status !== 413);
 
 class Scenario {
   /** How each compactor's callbacks were used: the kept one first, then its twin. */
@@ -139,11 +141,11 @@ class Scenario {
 
   async #afterRequest() {
     const { random, session, chat } = this;
-    const sent = session.checker.count({ ...session.last, tools: session.tools });
+    const sent = session.billed;
     if (sent > this.#ceiling / 3 && this.#sometimes('overflow', 0.3)) {
       this.has.overflow = false;
       this.#ceiling = sent - 50;
-      if (!(await this.#send({ overflow: random.pick(Object.values(OVERFLOWS))(sent, this.#ceiling) }))) return false;
+      if (!(await this.#send({ overflow: random.pick(TOKEN_OVERFLOWS)(sent, this.#ceiling) }))) return false;
     }
     // The independent count leaves media out, so it would be false usage.
     if (!this.has.media && this.#sometimes('usage', 0.8)) await session.observe();

@@ -3,10 +3,12 @@ import assert from 'node:assert/strict';
 import { createCompactor } from 'context-compactor';
 import { Conversation, DEFAULT_MODELS } from '../conversations.mjs';
 import { PromiseChecker } from '../promises.mjs';
+import { isClaude } from '../validity/models.mjs';
 import { sdkViolations } from '../validity/sdk.mjs';
 
 export const POLICIES = ['auto', 'structured', 'threshold', 'sliding-window'];
 const SYSTEM = 'You are a careful engineer.';
+const CLAUDE_TOOL_PREAMBLE = 350;
 
 /** A value as a store might give it back: through JSON, with every object's keys in another order. */
 export function stored(value) {
@@ -57,6 +59,13 @@ export class Session {
 
   get warnings() {
     return this.reports.flatMap((report) => report.warnings);
+  }
+
+  /** The last request's input as a provider would count it, with what the server adds. */
+  get billed() {
+    const { model, reserveTokens = 0 } = this.options;
+    const preamble = this.tools && isClaude(model) ? CLAUDE_TOOL_PREAMBLE : 0;
+    return this.checker.count({ ...this.last, tools: this.tools }) + preamble + reserveTokens;
   }
 
   /** What the next request is made from. A fact counts on the branch where it was recorded, and is owed until that is first left. */
@@ -119,8 +128,7 @@ export class Session {
     await this.#onTwin((twin) => twin.remember(text));
   }
 
-  /** Reports usage for the last request, by default its independent count. */
-  async observe(tokens = this.checker.count({ ...this.last, tools: this.tools }), cached = 0) {
+  async observe(tokens = this.billed, cached = 0) {
     const usage = this.chat.writer.usage(tokens, cached);
     this.compactor.observe(usage);
     await this.#onTwin((twin) => twin.observe(usage));
