@@ -127,10 +127,11 @@ each({ NaN, negative: -1, 'a promise': Promise.resolve(1) }, 'a tokenizer that g
 );
 
 each(['pin', 'tokenizer'], 'a synchronous callback that throws leaves the compactor usable', async (option) => {
-  let broken = true;
+  let broken = false;
   const fragile = (value) => (broken ? assert.fail('out of order') : value);
   const callbacks = { pin: () => fragile(false), tokenizer: { count: (text) => fragile(text.length) } };
   const session = new Session('anthropic', { [option]: callbacks[option], maxTokens: 8000 }).skip(20);
+  broken = true;
   await assert.rejects(session.compactor.compact(session.chat.history), new RegExp(`out of order|${option}`));
   broken = false;
   await session.work(2);

@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { runCase } from './support/conversations/scenario.mjs';
 
 const first = Number(process.env.SEED ?? 0);
-const cases = Number(process.env.CASES ?? (process.env.SEED ? 1 : 1500));
+const cases = Number(process.env.CASES ?? (process.env.SEED ? 1 : 2500));
 
 test(`${cases} random conversations keep the promises`, async (t) => {
   const failures = [];
