@@ -1,5 +1,7 @@
 // Every npm script starts here, so that each one installs what it needs first.
-import { run } from './shell.mjs';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run } from './shell.mjs';
 import { WASM_TARGET, ensureChromium, ensureNode, ensurePackages, ensureRust } from './toolchain.mjs';
 
 const [task = '', ...args] = process.argv.slice(2);
@@ -8,8 +10,16 @@ const [task = '', ...args] = process.argv.slice(2);
 const show = (command, args) => run(command, args, { stdio: 'inherit' });
 /** @param {string[]} modules */
 const build = (modules = []) => run('node', ['scripts/build.mjs', ...modules]);
+
 /** @param {string[]} patterns */
-const nodeTests = (...patterns) => show('node', ['--test', '--test-concurrency=2', '--test-timeout=600000', ...patterns]);
+function nodeTests(...patterns) {
+  // Packed once for all the tests, and before them, because some versions of npm rebuild when they pack.
+  const { name, version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  mkdirSync(join(root, '.tmp'), { recursive: true });
+  run('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', '.tmp']);
+  process.env.CONTEXT_COMPACTOR_TARBALL = join(root, '.tmp', `${name}-${version}.tgz`);
+  show('node', ['--test', '--test-concurrency=2', '--test-timeout=600000', ...patterns]);
+}
 
 function lint() {
   show('cargo', ['fmt', '--check']);
@@ -18,6 +28,8 @@ function lint() {
   }
   show('oxlint', ['--deny-warnings']);
   show('tsc', ['-p', '.']);
+  // The globals of Workers clash with the DOM's.
+  show('tsc', ['-p', 'examples/tsconfig.workers.json']);
 }
 
 /** @type {Record<string, () => void>} */
@@ -48,6 +60,10 @@ const tasks = {
     ensureChromium();
     build();
     show('node', ['bench/speed/main.mjs', ...args]);
+  },
+  example() {
+    build(['engine']);
+    show('node', ['scripts/example.mjs', ...args]);
   },
   /** Runs any command with the project's tools on the PATH. */
   exec: () => show(args[0] ?? 'node', args.slice(1)),
