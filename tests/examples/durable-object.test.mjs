@@ -1,0 +1,57 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { providerFor } from '../support/agent-run.mjs';
+import { SECRET, assertSurvivesRestart, historyOf, post, send, startChatWorker } from '../support/durable-chat.mjs';
+
+test('one Durable Object for each conversation', async (t) => {
+  const gate = Promise.withResolvers();
+  const provider = await providerFor(t, {
+    reply: ({ lastText }) => (lastText === 'fail' ? { status: 400 } : { text: `Reply to ${lastText}`, stall: lastText === 'slow' && gate.promise }),
+  });
+  const worker = await startChatWorker(provider);
+  t.after(() => worker.close());
+  const contents = async (id) => (await historyOf(worker, id)).map(({ content }) => content);
+
+  await t.test('refuses callers without the secret', async () => {
+    for (const authorization of ['', 'Bearer wrong', SECRET]) {
+      for (const init of [{ method: 'GET' }, { method: 'POST', body: 'hello' }]) {
+        assert.equal((await worker.fetch('/conversations/a', { ...init, headers: { authorization } })).status, 401);
+      }
+    }
+    assert.equal(provider.requests.length, 0);
+  });
+
+  await t.test('refuses a bad name and an empty message', async () => {
+    assert.equal((await post(worker, 'a/b', 'hello')).status, 404);
+    assert.equal((await post(worker, 'a', ' ')).status, 400);
+  });
+
+  await t.test('streams text before the model has finished, and stores the reply of a caller who leaves', async () => {
+    const reader = (await post(worker, 'streamed', 'slow')).body.pipeThrough(new TextDecoderStream()).getReader();
+    assert.match((await reader.read()).value, /^{"text":"Reply/);
+    await reader.cancel();
+    gate.resolve();
+    await send(worker, 'streamed', 'next');
+    assert.deepEqual(await contents('streamed'), ['slow', 'Reply to slow', 'next', 'Reply to next']);
+  });
+
+  await t.test('takes sends one at a time', async () => {
+    const before = provider.requests.length;
+    await Promise.all(['a', 'b', 'c', 'd', 'e'].map((text) => send(worker, 'queued', text)));
+    assert.deepEqual(provider.requests.slice(before).map(({ body }) => body.messages.length), [1, 3, 5, 7, 9]);
+  });
+
+  await t.test('stores nothing of a send that fails', async () => {
+    await assert.rejects(send(worker, 'failing', 'fail'), /told to fail/);
+    await send(worker, 'failing', 'again');
+    assert.deepEqual(await contents('failing'), ['again', 'Reply to again']);
+  });
+});
+
+test('with no secret set, every caller is refused', async (t) => {
+  const worker = await startChatWorker(await providerFor(t), { vars: {} });
+  t.after(() => worker.close());
+  for (const authorization of ['', 'Bearer undefined']) assert.equal((await worker.fetch('/conversations/a', { headers: { authorization } })).status, 401);
+});
+
+test('conversations survive a restart', (t) => assertSurvivesRestart(t, { conversations: 4, turns: 40 }));
