@@ -21,6 +21,8 @@ pub mod options;
 pub mod read;
 pub mod recall;
 pub mod record;
+#[cfg(feature = "replay")]
+pub mod replay;
 pub mod scene;
 pub mod sort;
 pub mod state;

@@ -8,6 +8,12 @@ export class CompactorError extends Error {
     super(message, options);
     this.code = code;
   }
+
+  /** Each entry of the package bundles its own copy of this class, and all of them count as one. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this !== CompactorError) return super[Symbol.hasInstance](value);
+    return value instanceof Error && value.name === 'CompactorError' && 'code' in value;
+  }
 }
 
 /** The engine throws plain `{ code, message }` objects. Anything else is the caller's own, and passes unchanged. */

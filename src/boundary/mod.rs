@@ -2,6 +2,8 @@
 
 #[cfg(feature = "engine")]
 mod engine;
+#[cfg(feature = "replay")]
+mod replay;
 
 use crate::error::Error;
 use serde::Serialize;

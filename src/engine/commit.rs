@@ -14,6 +14,9 @@ use crate::sort::Structure;
 use crate::state::{Anchor, Checkpoint, Clip, Sent, State};
 use crate::tools;
 
+pub trait Watch: FnOnce(&Scene, &emit::Layout, &markers::Marked) {}
+impl<F: FnOnce(&Scene, &emit::Layout, &markers::Marked)> Watch for F {}
+
 /// An outcome, with nothing borrowed.
 struct Changes {
     done: Done,
@@ -33,6 +36,11 @@ struct Changes {
 
 impl Engine {
     pub fn step(&mut self) -> Result<Step> {
+        self.step_watched(|_, _, _| {})
+    }
+
+    /// `watch` sees the request as it is laid out and marked, if this step makes one.
+    pub fn step_watched(&mut self, watch: impl Watch) -> Result<Step> {
         // A call that fails leaves the state as it was, lapsed decisions included.
         let before =
             (!self.state.seen.anchor.holds(&self.transcript)).then(|| (self.state.clone(), self.warnings.clone()));
@@ -42,7 +50,7 @@ impl Engine {
         // One from the background may be for a branch that has been left since.
         self.state.summaries.retain(|summary| summary.anchor.holds(&self.transcript));
         self.write_record();
-        let step = self.advance();
+        let step = self.advance(watch);
         if let (Err(_), Some(before)) = (&step, before) {
             (self.state, self.warnings) = before;
         }
@@ -79,7 +87,7 @@ impl Engine {
         self.state.checkpoint().zip(self.record.as_ref().map(|(_, record)| record))
     }
 
-    fn advance(&mut self) -> Result<Step> {
+    fn advance(&mut self, watch: impl Watch) -> Result<Step> {
         let scene = self.scene();
         let changes = match Turn::run(self, &scene)? {
             Next::Wait => return Ok(Step::Wait),
@@ -92,17 +100,18 @@ impl Engine {
                 self.call.summaries_asked += 1;
                 return Ok(Step::Summarize(ask));
             }
-            Next::Send(outcome) => self.changes(&scene, *outcome),
+            Next::Send(outcome) => self.changes(&scene, *outcome, watch),
         };
         Ok(Step::Done(Box::new(self.commit(changes))))
     }
 
-    fn changes(&self, scene: &Scene, outcome: Outcome) -> Changes {
+    fn changes(&self, scene: &Scene, outcome: Outcome, watch: impl Watch) -> Changes {
         let warnings = self.warnings_for(&outcome);
         let Outcome { decision, draft, compaction, clip, tokens_before, limits, prepare, .. } = outcome;
         let max_raw = super::turn::raw_cap(self, &draft);
         let Draft { mut layout, continuity, bare_until, gauge } = draft;
         let marked = markers::place(scene, &mut layout, &continuity);
+        watch(scene, &layout, &marked);
         let (messages, positions) = emit::output(self.settings.format, &layout.pieces);
         let mut markers: Vec<_> = marked.pieces.iter().map(|&piece| positions[piece]).collect();
         markers.dedup();

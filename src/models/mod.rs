@@ -1,6 +1,6 @@
 //! What the engine knows of a model: window, prices, cache rules and how it counts.
 
-mod table;
+pub(crate) mod table;
 
 pub const MINUTE: f64 = 60_000.0;
 pub const HOUR: f64 = 60.0 * MINUTE;

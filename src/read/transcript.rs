@@ -94,7 +94,7 @@ impl Transcript {
         Ok(true)
     }
 
-    fn add(&mut self, mut entry: Entry) {
+    pub(crate) fn add(&mut self, mut entry: Entry) {
         self.bytes += footprint(&entry);
         if !self.counts.is_empty() {
             for part in entry.parts.iter().chain(&entry.reasoning) {

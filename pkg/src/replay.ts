@@ -1,0 +1,67 @@
+import module from 'wasm:replay';
+import * as core from '../wasm/replay/replay.js';
+import { assemble, type Output } from './assemble.js';
+import { CompactorError, typed } from './errors.js';
+import type { KnownModel, ReplayOptions, ReplayResult, Transcript } from './replay-types.js';
+import { Tape, taped } from './tape.js';
+import type { Compacted, Policy, Report } from './types.js';
+
+export { CompactorError, type ErrorCode } from './errors.js';
+export type * from './replay-types.js';
+
+core.initSync({ module });
+
+/** A transcript, a message array, a request body or the text of a file. */
+export type ReplayInput = Transcript | readonly unknown[] | object | string;
+
+type Shown = Pick<Report, 'removed' | 'record'>;
+type Request = { done: Omit<Report, keyof Shown> & { messages: Output[] }; shown: Shown; paths: Record<'messages' | 'system', string[]> };
+
+const MAX_CHARACTERS = 256e6;
+
+function parsed<T>(call: () => string): T {
+  try {
+    return JSON.parse(call());
+  } catch (thrown) {
+    throw typed(thrown);
+  }
+}
+
+const loaded = (input: ReplayInput): unknown => (typeof input === 'string' ? readTranscript(input) : input);
+/** Tapes share a buffer, so this one is written last and the small ones are copied. */
+const transcriptTape = (transcript: unknown) => new Tape('invalid_history', 'The transcript', MAX_CHARACTERS).write(transcript).take();
+const smallTape = (subject: string, value: unknown) => taped(subject, value).slice();
+const valueAt = (value: unknown, path: string[]) => path.reduce((holder, key) => (holder as Record<string, unknown>)[key], value);
+
+/** Reads a file's text: a message array, a request body, a transcript, JSON Lines, or a log of Claude Code or Codex. */
+export function readTranscript(text: string): Transcript {
+  if (typeof text !== 'string') throw new CompactorError('invalid_history', `\`readTranscript\` takes a file's text, not ${typeof text}.`);
+  if (text.length > MAX_CHARACTERS) throw new CompactorError('too_large', `The file is past the limit of ${MAX_CHARACTERS / 1e6} million characters.`);
+  return parsed(() => core.readLog(text));
+}
+
+/** Runs a recorded conversation under each policy and under none, without a model. */
+export function replay(input: ReplayInput, options?: ReplayOptions): ReplayResult {
+  const transcript = loaded(input);
+  const settings = smallTape('`options`', options);
+  return parsed(() => core.replay(transcriptTape(transcript), settings, options?.onProgress));
+}
+
+/** The request that the same replay makes under one policy, where `turn` is an index into that run's `turns`. */
+export function promptAt(input: ReplayInput, options: ReplayOptions & { policy: Policy | 'none' }, turn: number): Compacted<unknown, unknown> {
+  const transcript = loaded(input);
+  const settings = smallTape('`options`', { ...options, policy: undefined, policies: undefined });
+  const [policy, index] = [smallTape('`policy`', options?.policy), smallTape('`turn`', turn)];
+  const { done, shown, paths } = parsed<Request>(() => core.requestAt(transcriptTape(transcript), settings, policy, index));
+  const { compacted, cause, reason, tokens, tokensBefore, markers, warnings } = done;
+  return {
+    messages: assemble(done.messages, valueAt(transcript, paths.messages) as unknown[], shown.record.text),
+    system: valueAt(transcript, paths.system),
+    report: { compacted, cause, reason, tokens, tokensBefore, ...shown, markers, warnings },
+  };
+}
+
+/** The models whose window and prices are built in. */
+export function knownModels(): KnownModel[] {
+  return JSON.parse(core.knownModels());
+}

@@ -1,0 +1,56 @@
+//! Reads the text of a file as a transcript, working out what kind of file it is.
+
+mod claude_code;
+mod codex;
+mod draft;
+mod json;
+
+use super::recording::{self, Recording};
+use crate::error::{Code, Error, Result};
+use crate::json::Node;
+use json::{Json, Source};
+
+/// The transcript as JSON, in the shape of `Transcript` in `pkg/src/replay-types.ts`. No text makes it panic.
+pub fn read(text: &str) -> Result<String> {
+    let source = Source::new(text);
+    let values = source.parse().map_err(|(line, problem)| damaged(Some(line), &problem))?;
+    let records: Vec<Node> = values.iter().map(Json::node).collect();
+    let document = match &records[..] {
+        [] => return Err(damaged(None, "The file is empty.")),
+        // Some tools turn a log into one array.
+        [Node::List(records)] if is_log(records) => from_log(records),
+        records if is_log(records) => from_log(records),
+        [only] if recording::is_conversation(only) => only.clone(),
+        [first, second, ..] if recording::is_conversation(first) => {
+            let problem = "The file goes on after a whole conversation. Give one conversation in a file.";
+            return Err(damaged(source.line_of(second), problem));
+        }
+        messages => Node::List(messages.to_vec()),
+    };
+    let recording = Recording::of(&document)
+        .map_err(|fault| damaged(fault.culprit.and_then(|culprit| source.line_of(culprit)), &fault.problem))?;
+    let mut fields = vec![
+        ("format", Node::Text(recording.format.name())),
+        ("model", recording.model.map_or(Node::Null, Node::Text)),
+        ("system", recording.system.clone()),
+        ("tools", recording.tools.clone()),
+        ("messages", Node::List(recording.messages.to_vec())),
+        ("calls", document.get("calls").clone()),
+        ("notes", document.get("notes").clone()),
+    ];
+    fields.retain(|(_, value)| !value.is_null());
+    Ok(json::write(&Node::Map(fields)))
+}
+
+fn is_log(records: &[Node]) -> bool {
+    records.iter().any(|record| claude_code::is_record(record) || codex::is_record(record))
+}
+
+fn from_log<'a>(records: &[Node<'a>]) -> Node<'a> {
+    let draft = if records.iter().any(codex::is_record) { codex::read(records) } else { claude_code::read(records) };
+    draft.finish()
+}
+
+fn damaged(line: Option<usize>, problem: &str) -> Error {
+    Code::InvalidHistory.because(line.map_or(problem.into(), |line| format!("Line {line}: {problem}")))
+}
