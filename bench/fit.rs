@@ -35,11 +35,17 @@ fn needs(transcript: &Transcript, start: usize, end: usize) -> Vec<[Vec<&str>; 2
             let action = part.action();
             let lines = action.sections.iter().flat_map(|section| {
                 let shortest = if section.role == Use::Replaced { 16 } else { 30 };
-                text[section.range.clone()].lines().map(|line| bare(line, false)).filter(move |line| line.len() >= shortest)
+                text[section.range.clone()]
+                    .lines()
+                    .map(|line| bare(line, false))
+                    .filter(move |line| line.len() >= shortest)
             });
             let named = action.sections.iter().map(|section| &text[section.range.clone()]);
             let named = named.chain(action.files.iter().map(|touch| &*touch.path)).flat_map(names);
-            steps.push([lines.filter(|line| shown.insert(*line)).collect(), named.filter(|name| shown.insert(*name)).collect()]);
+            steps.push([
+                lines.filter(|line| shown.insert(*line)).collect(),
+                named.filter(|name| shown.insert(*name)).collect(),
+            ]);
         }
         let is_numbered = has_line_numbers(text);
         shown.extend(text.lines().map(|line| bare(line, is_numbered)).chain(names(text)));
@@ -77,7 +83,11 @@ fn samples(file: &Value) -> [Vec<Sample>; 2] {
             let credit: f32 = lines.filter_map(|usage| for_lines.get(usage.text)).sum();
             let (bytes, novelty) = pool.novelty(chunk);
             if novelty > 0.0 {
-                chunks.push(Sample { signs: chunk_signs(&pool, chunk).into(), credit: credit.min(1.0), tokens: bytes as f32 / 3.6 + 10.0 });
+                chunks.push(Sample {
+                    signs: chunk_signs(&pool, chunk).into(),
+                    credit: credit.min(1.0),
+                    tokens: bytes as f32 / 3.6 + 10.0,
+                });
             }
         }
         for name in pool.names.iter().filter(|name| !name.covered) {
@@ -117,7 +127,10 @@ fn fit(transcripts: &[&Vec<Sample>]) -> Vec<f32> {
                 row.iter_mut().zip(&lead).for_each(|(cell, lead)| *cell -= factor * lead);
             }
         }
-        weights.iter_mut().enumerate().for_each(|(index, weight)| *weight += (rows[index][size] / rows[index][index]) as f32);
+        weights
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, weight)| *weight += (rows[index][size] / rows[index][index]) as f32);
     }
     weights
 }
@@ -138,17 +151,27 @@ fn main() {
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
     paths.sort();
-    let all: Vec<_> = paths.iter().map(|path| samples(&serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())).collect();
+    let all: Vec<_> =
+        paths.iter().map(|path| samples(&serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())).collect();
     for (kind, name) in ["CHUNK_WEIGHTS", "NAME_WEIGHTS"].into_iter().enumerate() {
         let in_folds = |test: &dyn Fn(usize) -> bool| -> Vec<_> {
             all.iter().enumerate().filter(|(index, _)| test(index % FOLDS)).map(|(_, samples)| &samples[kind]).collect()
         };
         let rank = |test: &dyn Fn(usize) -> bool, weights: &[f32]| -> Vec<_> {
-            in_folds(test).into_iter().flatten().map(|sample| (chance(&sample.signs, weights) / sample.tokens, sample)).collect()
+            in_folds(test)
+                .into_iter()
+                .flatten()
+                .map(|sample| (chance(&sample.signs, weights) / sample.tokens, sample))
+                .collect()
         };
         let weights = fit(&in_folds(&|_| true));
-        let held_out = (0..FOLDS).flat_map(|fold| rank(&|other| other == fold, &fit(&in_folds(&|other| other != fold))));
+        let held_out =
+            (0..FOLDS).flat_map(|fold| rank(&|other| other == fold, &fit(&in_folds(&|other| other != fold))));
         println!("{name}: {weights:.2?}");
-        println!("  a tenth of the tokens catches {:.3} fitted, {:.3} held out", caught(rank(&|_| true, &weights)), caught(held_out.collect()));
+        println!(
+            "  a tenth of the tokens catches {:.3} fitted, {:.3} held out",
+            caught(rank(&|_| true, &weights)),
+            caught(held_out.collect())
+        );
     }
 }

@@ -126,15 +126,19 @@ each({ NaN, negative: -1, 'a promise': Promise.resolve(1) }, 'a tokenizer that g
   assert.rejects(async () => createCompactor({ ...GOOD, tokenizer: { count: () => count } }).compact([HELLO]), refusal('invalid_options', /tokenizer/)),
 );
 
-each(['pin', 'tokenizer'], 'a synchronous callback that throws leaves the compactor usable', async (option) => {
-  let broken = false;
-  const fragile = (value) => (broken ? assert.fail('out of order') : value);
-  const callbacks = { pin: () => fragile(false), tokenizer: { count: (text) => fragile(text.length) } };
-  const session = new Session('anthropic', { [option]: callbacks[option], maxTokens: 8000 }).skip(20);
-  broken = true;
-  await assert.rejects(session.compactor.compact(session.chat.history), new RegExp(`out of order|${option}`));
+test('a pin that throws fails the call and leaves the compactor usable', async () => {
+  let broken = true;
+  const session = new Session('anthropic', { pin: () => broken && assert.fail('out of order'), maxTokens: 8000 }).skip(20);
+  await assert.rejects(session.compactor.compact(session.chat.history), refusal('invalid_options', /pin.*out of order/));
   broken = false;
   await session.work(2);
+});
+
+test('text that the tokenizer throws on is estimated, with a warning', async () => {
+  const count = (text) => (text.includes('<|endoftext|>') ? assert.fail('special token') : text.length);
+  const { report } = await createCompactor({ ...GOOD, tokenizer: { count } }).compact([{ role: 'user', content: 'What is <|endoftext|> for?' }]);
+  assert.match(report.warnings.join(), /tokenizer_failed/);
+  assert.ok(report.tokens > 8);
 });
 
 const NOT_STATES = { 'a number': 7, 'an array': [], 'no fields': {}, 'JSON text': '{"version":1', 'a later version': { version: 999 } };

@@ -51,18 +51,30 @@ impl Calibration {
         let reserve = f64::from(settings.reserve);
         let Some((raw, reported)) = self.last.map(|(raw, reported)| (f64::from(raw.max(1)), f64::from(reported)))
         else {
-            return Gauge { base_raw: 0.0, base: reserve, ratio: listed, safe_ratio: listed * margin };
+            return Gauge {
+                base_raw: 0.0,
+                base: reserve,
+                safe_base: reserve,
+                ratio: listed,
+                safe_ratio: listed * margin,
+            };
         };
-        let overall = (reported - reserve).max(raw * 0.4) / raw;
+        // The ratio is at most this, if nothing is unseen. A short request says little about it.
+        let overall = (reported + listed * PRIOR_WEIGHT) / (raw + PRIOR_WEIGHT);
         let prior = listed.min(overall) * PRIOR_WEIGHT;
         let ratio = (f64::from(self.reported_growth) + prior) / (f64::from(self.raw_growth) + PRIOR_WEIGHT);
-        let safe = if self.raw_growth < ENOUGH_EVIDENCE { ratio.max(overall.min(2.0)) } else { ratio };
+        // A vocabulary that was kind to the text so far may not be to the next.
+        let safe_ratio = ratio.max(1.0) * margin;
+        let unseen = reported - ratio * raw;
         if self.unbroken && extends_last {
-            return Gauge { base_raw: raw, base: reported, ratio, safe_ratio: safe * margin };
+            let if_dense = ((reported - reserve) / raw).min(2.0) * margin;
+            let safe_ratio = if self.raw_growth < ENOUGH_EVIDENCE { safe_ratio.max(if_dense) } else { safe_ratio };
+            let safe_base = reported + (reserve - unseen.max(0.0)).max(0.0);
+            return Gauge { base_raw: raw, base: reported, safe_base, ratio, safe_ratio };
         }
-        let unseen = (reported - ratio * raw).max(reserve);
         // What the unseen part already explains is not charged to the ratio again.
-        Gauge { base_raw: 0.0, base: unseen, ratio: ratio.min(overall), safe_ratio: ratio * margin }
+        let ratio = ratio.min(reported.max(1.0) / raw);
+        Gauge { base_raw: 0.0, base: unseen.max(0.0), safe_base: unseen.max(reserve), ratio, safe_ratio }
     }
 }
 
@@ -71,6 +83,7 @@ impl Calibration {
 pub struct Gauge {
     base_raw: f64,
     base: f64,
+    safe_base: f64,
     pub ratio: f64,
     safe_ratio: f64,
 }
@@ -87,6 +100,6 @@ impl Gauge {
 
     /// The largest raw count that stays within `ceiling`, with a margin on whatever has not been measured.
     pub fn room(&self, ceiling: u32) -> u32 {
-        (self.base_raw + (f64::from(ceiling) - self.base) / self.safe_ratio).min(1e9) as u32
+        (self.base_raw + (f64::from(ceiling) - self.safe_base) / self.safe_ratio).min(1e9) as u32
     }
 }

@@ -48,6 +48,13 @@ pub struct Layout<'a> {
     pub shortened: Vec<usize>,
 }
 
+struct Note {
+    before: usize,
+    /// Notes before the same entry go in the order in which they were first sent.
+    since: usize,
+    text: String,
+}
+
 struct Builder<'s, 'a> {
     scene: &'s Scene<'a>,
     view: View<'s>,
@@ -81,8 +88,12 @@ impl<'a> Layout<'a> {
         let live_start = builder.pieces.len();
         let live = Structure::of(transcript, upto..transcript.len(), rules);
         let facts = builder.unrecorded_facts(&live);
-        builder
-            .add_stretch(&live, facts.iter().map(|(fact, before)| (*before, markup::fact_note(&fact.text))).collect());
+        let note = |&(fact, before): &(&Fact, usize)| Note {
+            before,
+            since: fact.before.unwrap_or(usize::MAX),
+            text: markup::fact_note(&fact.text),
+        };
+        builder.add_stretch(&live, facts.iter().map(note).collect());
         builder.finish();
 
         let Builder { pieces, mends, shortened, .. } = builder;
@@ -130,17 +141,17 @@ impl<'s, 'a> Builder<'s, 'a> {
             .collect()
     }
 
-    fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<(usize, String)>) {
+    fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<Note>) {
         notes.extend(structure.strays.iter().filter_map(|&stray| self.stray_note(structure, stray)));
-        notes.sort_by_key(|(before, _)| *before);
+        notes.sort_by_key(|note| (note.before, note.since));
         let mut notes = notes.into_iter().peekable();
         let mut answers: Vec<_> =
             structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
         answers.sort_by_key(|(entry, _)| *entry);
         let (mut answers, mut strays) = (&answers[..], &structure.strays[..]);
         for index in structure.range.start..=structure.range.end {
-            while let Some((_, note)) = notes.next_if(|(before, _)| *before <= index) {
-                self.push(Piece::said(self.scene, Role::User, note, index));
+            while let Some(note) = notes.next_if(|note| note.before <= index) {
+                self.push(Piece::said(self.scene, Role::User, note.text, index));
             }
             if index < structure.range.end {
                 let here =
@@ -166,7 +177,7 @@ impl<'s, 'a> Builder<'s, 'a> {
     }
 
     /// A result with no call cannot be sent as one, so its start is quoted.
-    fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<(usize, String)> {
+    fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<Note> {
         let transcript = self.scene.transcript;
         let result = transcript.part(stray).filter(|_| transcript.is_output(stray))?;
         let before = (stray.entry + 1..=structure.range.end).find(|&at| structure.can_insert(at))?;
@@ -175,7 +186,7 @@ impl<'s, 'a> Builder<'s, 'a> {
             self.scene.reference(stray.entry)
         );
         markup::quoted_block(markup::HISTORY, "", text::head(&result.text, STRAY_BYTES), &mut note);
-        Some((before, markup::note(&note)))
+        Some(Note { before, since: stray.entry, text: markup::note(&note) })
     }
 
     fn add_entry(&mut self, index: usize, answers: &[(usize, &Unanswered)], strays: &[PartId]) {

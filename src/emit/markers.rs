@@ -4,7 +4,7 @@ use super::patch::Op;
 use super::{Continuity, Layout, Origin, Piece};
 use crate::options::MarkerStyle;
 use crate::read::formats::Mark;
-use crate::read::{Kind, Marker};
+use crate::read::{Kind, Marker, Part, Role};
 use crate::scene::Scene;
 use serde_json::{Value, json};
 
@@ -32,8 +32,11 @@ fn marker(style: MarkerStyle, extended: bool) -> Value {
 
 fn mark(scene: &Scene, piece: &Piece, style: MarkerStyle, extended: bool) -> Option<Mark> {
     let format = scene.settings.format;
+    // Where a result is a message's text, its marker sits on that text, which may then not be blank.
+    let is_blank =
+        |part: &Part| piece.role == Role::Tool && !format.rules().bundled_results && part.text.trim_start().is_empty();
     match piece.origin {
-        Origin::Entry(entry) => (entry.parts.iter().rev().filter(|part| !piece.omits(part.place)))
+        Origin::Entry(entry) => (entry.parts.iter().rev().filter(|part| !piece.omits(part.place) && !is_blank(part)))
             .find_map(|part| format.mark(entry.role, &part.kind, part.place, style, marker(style, extended))),
         Origin::Answer(_) => None,
         _ => format.mark(piece.role, &Kind::Text, format.say(piece.role, "", "").1, style, marker(style, extended)),

@@ -42,8 +42,7 @@ impl Engine {
     /// `watch` sees the request as it is laid out and marked, if this step makes one.
     pub fn step_watched(&mut self, watch: impl Watch) -> Result<Step> {
         // A call that fails leaves the state as it was, lapsed decisions included.
-        let before =
-            (!self.state.seen.anchor.holds(&self.transcript)).then(|| (self.state.clone(), self.warnings.clone()));
+        let before = (!self.state.continues_in(&self.transcript)).then(|| (self.state.clone(), self.warnings.clone()));
         if before.is_some() {
             self.align();
         }
@@ -280,7 +279,7 @@ impl Engine {
 /// A fact belongs to the history that it was learnt in: for one from the agent's tool, that includes the call.
 fn tie_new_facts(state: &mut State, transcript: &crate::read::Transcript) {
     let new = state.seen.anchor.0.min(transcript.len())..transcript.len();
-    for fact in state.facts.iter_mut().filter(|fact| fact.anchor.is_none_or(|anchor| anchor == state.seen.anchor)) {
+    for fact in state.facts.iter_mut().filter(|fact| fact.anchor.is_none_or(|anchor| anchor == state.seen.settled)) {
         let makes_it = |part: &crate::read::Part| {
             part.call().is_some_and(|call| call.name == tools::REMEMBER) && part.plain().contains(fact.text.trim())
         };

@@ -56,6 +56,11 @@ impl<'n, 'a> Fields<'n, 'a> {
         Ok(self.number(key, 1.0..=f64::MAX, "a number of 1 or more")?.map(|number| number.min(1e9) as u32))
     }
 
+    pub fn turns(&self, key: &str) -> Result<Option<usize>> {
+        let is_whole = |number: &f64| *number >= 1.0 && number.fract() == 0.0;
+        self.read(key, "a whole number of 1 or more", |node| Some(node.number().filter(is_whole)?.min(1e9) as usize))
+    }
+
     pub fn amount(&self, key: &str) -> Result<Option<f64>> {
         self.number(key, 0.0..=1e9, "a number of 0 or more")
     }

@@ -99,7 +99,7 @@ impl Settings {
         let ceiling = read_ceiling(&options, &model)?;
         let (markers, extended_cache) = read_cache(&options, format, &mut model)?;
         let (trigger, method) = options.choice("policy", &POLICIES)?.unwrap_or(POLICIES[0].1);
-        let keep_turns = options.count("keepTurns")?.unwrap_or(if trigger == Trigger::Window { 10 } else { 3 });
+        let keep_turns = options.turns("keepTurns")?.unwrap_or(if trigger == Trigger::Window { 10 } else { 3 });
         let mut summary_model = model::read_model(&options, "summaryModel", Vendor::Other)?;
         summary_model.prices = summary_model.prices.or(model.prices);
         options.has_function("pin")?;
@@ -112,8 +112,8 @@ impl Settings {
             threshold: options.count("threshold")?,
             trigger,
             method,
-            keep_turns: keep_turns as usize,
-            stride: options.count("stride")?.unwrap_or(keep_turns) as usize,
+            keep_turns,
+            stride: options.turns("stride")?.unwrap_or(keep_turns),
             retention: options.number("retention", 0.0..=1.0, "a number from 0 to 1")?.unwrap_or(0.5),
             markers,
             extended_cache,

@@ -8,11 +8,24 @@ use crate::record::markup;
 /// A decision whose own entries are lost is tied to this many of the oldest that remain.
 const LEAST_ANCHOR: usize = 8;
 
+const MOST_BRANCHES: usize = 8;
+
 impl State {
+    /// Whether the history is the last one, or that and turns that are new.
+    pub fn continues_in(&self, transcript: &Transcript) -> bool {
+        self.seen.anchor.holds(transcript) && !self.left.iter().any(|branch| branch.holds(transcript))
+    }
+
     /// Returns a warning if something was lost or looks wrong.
     pub fn align(&mut self, transcript: &Transcript, is_recent: impl Fn(usize) -> bool) -> Option<String> {
         let mut known = transcript.len();
-        let warning = if let Some(carried) = self.carried_forward(transcript) {
+        self.left.retain(|branch| !branch.holds(transcript));
+        let warning = if self.seen.anchor.holds(transcript) {
+            // Back on an earlier branch, whose replies did not answer our last request.
+            self.sent.iter_mut().for_each(|sent| sent.body.1 = Hash(0));
+            known = self.seen.anchor.0;
+            None
+        } else if let Some(carried) = self.carried_forward(transcript) {
             self.adopt(transcript, carried);
             known = carried.0;
             None
@@ -24,6 +37,8 @@ impl State {
                  but those messages can no longer be quoted or recalled."
             ))
         } else {
+            self.left.drain(..self.left.len().saturating_sub(MOST_BRANCHES - 1));
+            self.left.push(self.seen.anchor);
             self.lapse(transcript, is_recent)
         };
         self.seen.update(transcript, known);

@@ -173,6 +173,8 @@ pub struct State {
     pub seen: Seen,
     /// The history as it was before results were carried forward in its place.
     origin: Option<Anchor>,
+    /// The last few histories that were left for another branch.
+    left: Vec<Anchor>,
     /// How many entries the history has lost from its start.
     pub lost: usize,
     next_id: u32,
@@ -276,7 +278,7 @@ impl State {
 
     pub fn remember(&mut self, text: &str) {
         if self.facts.iter().all(|fact| fact.text != text) {
-            let anchor = Some(self.seen.anchor).filter(|anchor| anchor.0 > 0);
+            let anchor = Some(self.seen.settled).filter(|anchor| anchor.0 > 0);
             let id = self.take_id();
             self.facts.push(Fact { id, text: text.into(), anchor, before: None });
         }

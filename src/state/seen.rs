@@ -2,7 +2,7 @@
 
 use super::Anchor;
 use crate::hash::Hash;
-use crate::read::{Entry, Transcript};
+use crate::read::{Entry, Part, Transcript};
 use serde::{Deserialize, Serialize};
 
 const TRAIL_ENTRIES: usize = 1024;
@@ -13,6 +13,8 @@ const DISTINCTIVE_BYTES: usize = 200;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Seen {
     pub anchor: Anchor,
+    /// The same, less a last entry that is still waiting for a result: some formats will write it in there.
+    pub settled: Anchor,
     pub first: Hash,
     /// Of the last two entries.
     ending: Hash,
@@ -44,6 +46,10 @@ impl Seen {
             .extend(entries[known.max(len.saturating_sub(TRAIL_ENTRIES))..].iter().flat_map(mark).map(char::from));
         self.trail.drain(..self.trail.len().saturating_sub(2 * TRAIL_ENTRIES));
         self.anchor = Anchor::at(transcript, len);
+        let waits = |entry: &Entry| {
+            entry.parts.iter().filter_map(Part::call).count() > entry.parts.iter().filter_map(Part::result).count()
+        };
+        self.settled = Anchor::at(transcript, len - entries.last().is_some_and(waits) as usize);
         self.first = entries.first().map_or(Hash(0), |entry| entry.fingerprint);
         self.ending = ending(entries);
     }

@@ -91,7 +91,8 @@ export class Conversation {
   edit(index, { inPlace = false } = {}) {
     const event = this.events[index];
     const messages = inPlace ? event.messages : structuredClone(event.messages);
-    const tag = tagsIn(JSON.stringify(messages)).at(-1);
+    // Stores drop reasoning, so a change to that alone is no edit.
+    const tag = tagsIn(JSON.stringify(messages, (key, value) => (key === 'reasoning_content' ? undefined : value))).at(-1);
     if (tag === undefined) return undefined;
     replaceIn(messages, tag, this.tag());
     this.events = this.events.with(index, { ...event, messages });

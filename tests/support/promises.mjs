@@ -161,11 +161,13 @@ export class PromiseChecker {
     const last = this.#last;
     if (!last || mayBreakPrefix || last.head !== head || firstDifference(last.given, given) >= 0) return;
     if (report.compacted) {
-      if (report.tokens >= report.tokensBefore) yield `a compaction (${report.cause}) went from ${report.tokensBefore} to ${report.tokens} tokens`;
+      // A window counts turns, so it moves even when they are shorter than the note that replaces them.
+      if (report.tokens >= report.tokensBefore && report.cause !== 'window') yield `a compaction (${report.cause}) went from ${report.tokensBefore} to ${report.tokens} tokens`;
       return;
     }
-    // A UI part holds its own result, so one that was still waiting has to change.
-    const at = firstDifference(last.sent.filter((unit) => unit.source.state !== 'input-available'), sent);
+    // A UI part holds its own result, so a message that was still waiting for one has to change.
+    const waiting = last.sent.find((unit) => unit.source.state === 'input-available')?.index ?? Infinity;
+    const at = firstDifference(last.sent.filter((unit) => unit.index < waiting), sent);
     if (at >= 0) yield `message ${last.sent[at].index} changed with no compaction, from ${excerpt(last.sent[at].view.bytes)} to ${excerpt(sent[at]?.view.bytes ?? '')}`;
   }
 
