@@ -1,8 +1,8 @@
-import { gateway, jsonSchema, tool, wrapLanguageModel, generateText } from 'ai';
+import { gateway, generateText, jsonSchema, tool, wrapLanguageModel } from 'ai';
 import type { LanguageModel, Tool } from 'ai';
 import { CompactorError, createCompactor } from 'context-compactor';
 import type { ClassifyRequest, Compactor, CompactorOptions, Report } from 'context-compactor';
-import { Conversations } from './ai-sdk/conversations.js';
+import { ManyConversations, oneConversation, type Conversations } from './ai-sdk/conversations.js';
 import { compactionMiddleware } from './ai-sdk/middleware.js';
 
 /** The options of `createCompactor`. `model` defaults to the wrapped model's id. */
@@ -29,14 +29,15 @@ export interface Compaction {
 
 /** Wraps a model so that every request to it is compacted. Your messages stay as they are. */
 export function withCompaction(model: LanguageModel, { onReport, ...options }: CompactionOptions = {}): Compaction {
+  const modelId = nameOf(model);
   const inner = typeof model === 'string' ? (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) : model;
-  const conversations = 'compactor' in options ? single(options) : shared(options, inner.modelId);
+  const conversations = 'compactor' in options ? single(options) : shared(options, modelId);
   const tools: Compaction['tools'] = {};
   for (const { name, description, inputSchema } of conversations.tools) {
     tools[name] = tool({
       description,
       inputSchema: jsonSchema<Record<string, string>>(inputSchema),
-      execute: (input, { toolCallId, messages }) => conversations.runTool(name, input, toolCallId, messages),
+      execute: (input, { toolCallId, messages }) => conversations.runTool(name, input, toolCallId, messages) ?? '',
     });
   }
   return { model: wrapLanguageModel({ model: inner, middleware: compactionMiddleware(conversations, onReport) }), tools };
@@ -45,13 +46,14 @@ export function withCompaction(model: LanguageModel, { onReport, ...options }: C
 function single({ compactor, ...others }: OwnCompactor): Conversations {
   const [stray] = Object.keys(others);
   if (stray) throw new CompactorError('invalid_options', `\`${stray}\` has no effect beside \`compactor\`: give it to createCompactor`);
-  return new Conversations(() => compactor, 1);
+  if (typeof compactor?.compact !== 'function') throw new CompactorError('invalid_options', '`compactor` must be what createCompactor gave');
+  return oneConversation(compactor);
 }
 
 function shared({ maxConversations = 200, ...options }: SharedOptions, modelId: string): Conversations {
   if ('state' in options) throw new CompactorError('invalid_options', '`state` belongs to one conversation: give it to createCompactor, and pass that as `compactor`');
   if (!(maxConversations >= 1)) throw new CompactorError('invalid_options', '`maxConversations` must be at least 1');
-  return new Conversations((state) => createCompactor({ ...options, format: 'ai-sdk', model: options.model ?? modelId, state }), maxConversations);
+  return new ManyConversations((state) => createCompactor({ ...options, format: 'ai-sdk', model: options.model ?? modelId, state }), maxConversations);
 }
 
 /** Turns a model, usually a cheap one, into the `summarize`, `classify` and `summaryModel` options. */
@@ -60,5 +62,11 @@ export function modelCallbacks(model: LanguageModel): Required<Pick<CompactorOpt
     const { text, finishReason, usage } = await generateText({ model, prompt, maxOutputTokens: maxTokens, abortSignal: signal });
     return { text, finishReason, usage };
   }
-  return { summarize: ask, classify: ask, summaryModel: typeof model === 'string' ? model : model.modelId };
+  return { summarize: ask, classify: ask, summaryModel: nameOf(model) };
+}
+
+function nameOf(model: LanguageModel): string {
+  if (typeof model === 'string') return model;
+  if (typeof model?.doGenerate === 'function') return model.modelId;
+  throw new CompactorError('invalid_options', "The model must be an AI SDK language model, such as `anthropic('claude-sonnet-4-6')`, or its name");
 }

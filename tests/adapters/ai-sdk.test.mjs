@@ -2,12 +2,13 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAI } from '@ai-sdk/openai';
-import { ToolLoopAgent, customProvider, generateText, isStepCount, streamText, tool } from 'ai';
+import { ToolLoopAgent, convertToModelMessages, customProvider, generateText, isStepCount, readUIMessageStream, streamText, toUIMessageStream, tool } from 'ai';
+import { MockLanguageModelV4 } from 'ai/test';
 import { createCompactor } from 'context-compactor';
 import { modelCallbacks, withCompaction } from 'context-compactor/ai-sdk';
 import { description, input, instructions, readLog, task } from '../../examples/log.ts';
 import { CEILING, agentRequests, assertCompactedRun, providerFor } from '../support/agent-run.mjs';
-import { SUMMARY, isCallback, isClassify, isSummary, syntheticModel } from '../support/provider/synthetic-model.mjs';
+import { FACT, SUMMARY, isCallback, isClassify, isSummary, syntheticModel } from '../support/provider/synthetic-model.mjs';
 
 const read_log = tool({ description, inputSchema: input, execute: readLog });
 const stopWhen = isStepCount(50);
@@ -142,6 +143,76 @@ test('a shared model reuses a summary after an edit, and forgets the oldest conv
   assert.equal(await summariesAfter(about('rice', 31)), 4);
 });
 
+test('a fact stays with the run that made it, even if another opens with the same words', async (t) => {
+  const provider = await providerFor(t, {
+    reply: ({ text, lastCall }) => (text.includes('Serve account 1') && !lastCall ? { calls: [{ name: 'remember_fact', input: { fact: 'Their plan is gold.' } }] } : { text: 'Hello.' }),
+  });
+  const reports = [];
+  const { model, tools } = withCompaction(MODELS.anthropic(provider), { onReport: (report) => reports.push(report) });
+  const hello = { role: 'user', content: 'Hello' };
+
+  const { responseMessages } = await generateText({ model, tools, instructions: 'Serve account 1', messages: [hello] });
+  for (const messages of [[hello], chat(1)]) {
+    await generateText({ model, tools, instructions: 'Serve account 2', messages });
+    assert.doesNotMatch(provider.requests.at(-1).text, /gold/);
+  }
+  await generateText({ model, tools, instructions: 'Serve account 1', messages: [hello, ...responseMessages] });
+  assert.deepEqual(reports.map(({ record }) => record.facts), [[], [], [], ['Their plan is gold.']]);
+});
+
+test('facts come back from the history after a restart, unless their call failed', async (t) => {
+  const provider = await providerFor(t);
+  const exchange = (toolCallId, fact, type) => [
+    { role: 'assistant', content: [{ type: 'tool-call', toolCallId, toolName: 'remember_fact', input: { fact } }] },
+    { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName: 'remember_fact', output: { type, value: 'Result.' } }] },
+  ];
+  const reports = [];
+  const { model, tools } = withCompaction(MODELS.anthropic(provider), { maxTokens: 4_000, onReport: (report) => reports.push(report) });
+  await generateText({ model, tools, messages: chat(2, 'rice') });
+  await generateText({ model, tools, messages: chat(30).toSpliced(1, 0, ...exchange('a', FACT, 'text'), ...exchange('b', 'Failed.', 'error-text')) });
+  assert.ok(reports[1].compacted);
+  assert.deepEqual(reports[1].record.facts, [FACT]);
+});
+
+for (const [modelName, modelAt] of Object.entries(MODELS)) {
+  test(`a run with ${modelName} that is stored as a UI message carries on where it was`, async (t) => {
+    const provider = await providerFor(t, { reply: (request) => (request.lastText === 'Thanks' ? { text: 'Welcome.' } : syntheticModel(request)) });
+    const { model, tools } = withCompaction(modelAt(provider), { maxTokens: CEILING });
+    const stored = [];
+    for (const text of [task, 'Thanks']) {
+      stored.push({ id: text, role: 'user', parts: [{ type: 'text', text }] });
+      const messages = await convertToModelMessages(stored);
+      const { stream } = streamText({ model, instructions, messages, tools: { read_log, ...tools }, stopWhen, providerOptions: { openai: { store: false } } });
+      const reply = (await Array.fromAsync(readUIMessageStream({ stream: toUIMessageStream({ stream }), terminateOnError: true }))).at(-1);
+      stored.push(JSON.parse(JSON.stringify(reply)));
+    }
+    const [before, after] = provider.requests.slice(-2);
+    assert.equal(after.lastText, 'Thanks');
+    assert.ok(after.text.includes(FACT));
+    assert.equal(after.cached, before.tokens);
+  });
+}
+
+test('a stream that is aborted leaves the conversation and its summary usable', async (t) => {
+  const abort = new AbortController();
+  const provider = await providerFor(t, { reply: (request) => ({ ...syntheticModel(request), stall: !abort.signal.aborted && new Promise(() => {}) }) });
+  const { summarize } = modelCallbacks(anthropicAt(provider)('claude-haiku-5-5'));
+  const { model } = withCompaction(MODELS.anthropic(provider), { maxTokens: 4_000, summarize });
+  for await (const { type } of streamText({ model, messages: chat(30), abortSignal: abort.signal }).stream) if (type === 'text-delta') abort.abort();
+  assert.match((await CALLS.streamText({ model, messages: chat(30) })).text, /Question 30/);
+  assert.deepEqual([agentRequests(provider).length, provider.requests.filter(isSummary).length], [2, 1]);
+});
+
+test('a model that is not in the table and reports no usage works with `maxTokens`', async () => {
+  const usage = { inputTokens: { total: undefined, cacheRead: undefined }, outputTokens: { total: undefined }, raw: {} };
+  const local = (text) => new MockLanguageModelV4({ modelId: 'local', doGenerate: { content: [{ type: 'text', text }], finishReason: { unified: 'stop', raw: 'stop' }, usage, warnings: [] } });
+  assert.throws(() => withCompaction(local('Noted.')), { code: 'invalid_options', message: /maxTokens/ });
+  const inner = local('Noted.');
+  const { model } = withCompaction(inner, { maxTokens: 4_000, ...modelCallbacks(local(SUMMARY)) });
+  assert.equal((await generateText({ model, messages: chat(30) })).text, 'Noted.');
+  assert.ok(JSON.stringify(inner.doGenerateCalls[0].prompt).includes(SUMMARY));
+});
+
 test('a model may be named by a string', async (t) => {
   const provider = await providerFor(t);
   globalThis.AI_SDK_DEFAULT_PROVIDER = customProvider({ languageModels: { 'anthropic/claude-sonnet-4-6': MODELS.anthropic(provider) } });
@@ -152,7 +223,8 @@ test('a model may be named by a string', async (t) => {
 test('bad options are refused at once', () => {
   const model = MODELS.anthropic({ url: 'http://127.0.0.1' });
   const compactor = createCompactor({ format: 'ai-sdk', maxTokens: 1_000 });
-  for (const options of [{ maxToken: 1 }, { state: null }, { maxConversations: 0 }, { compactor, maxTokens: 1 }]) {
+  for (const options of [{ maxToken: 1 }, { state: null }, { maxConversations: 0 }, { compactor, maxTokens: 1 }, { compactor: {} }]) {
     assert.throws(() => withCompaction(model, options), { code: 'invalid_options', message: new RegExp(Object.keys(options).at(-1)) });
   }
+  for (const adapt of [withCompaction, modelCallbacks]) assert.throws(() => adapt(createAnthropic()), { code: 'invalid_options', message: /language model/ });
 });

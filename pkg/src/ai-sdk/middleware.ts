@@ -25,10 +25,6 @@ export function compactionMiddleware(conversations: Conversations, onReport?: (r
     }
   }
 
-  function noteCall(conversation: Conversation, { prompt }: Params, call: { toolName: string; toolCallId: string }): void {
-    if (conversations.tools.some(({ name }) => name === call.toolName)) conversation.calls.set(call.toolCallId, prompt);
-  }
-
   function finish(conversation: Conversation, usage: unknown): void {
     conversation.busy = false;
     conversation.compactor.observe(usage);
@@ -40,7 +36,7 @@ export function compactionMiddleware(conversations: Conversations, onReport?: (r
     async wrapGenerate({ model, params }) {
       const conversation = conversations.open(params.prompt);
       const result = await send(conversation, params, (compacted) => model.doGenerate(compacted));
-      for (const part of result.content) if (part.type === 'tool-call') noteCall(conversation, params, part);
+      for (const part of result.content) if (part.type === 'tool-call') conversation.calls.push(part.toolCallId);
       finish(conversation, result.usage);
       return result;
     },
@@ -53,7 +49,7 @@ export function compactionMiddleware(conversations: Conversations, onReport?: (r
       });
       const watch = new TransformStream<StreamPart, StreamPart>({
         transform(part, output) {
-          if (part.type === 'tool-call') noteCall(conversation, params, part);
+          if (part.type === 'tool-call') conversation.calls.push(part.toolCallId);
           if (part.type === 'finish') finish(conversation, part.usage);
           output.enqueue(part);
         },

@@ -1,7 +1,9 @@
-interface Part {
+export interface Part {
   type: string;
   text?: string;
   toolCallId?: string;
+  toolName?: string;
+  input?: unknown;
   output?: { type: string; value?: unknown };
 }
 
@@ -22,8 +24,8 @@ function digest(text: string): number {
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }
 
-function wordsOf({ text, toolCallId, output }: Part): string | undefined {
-  if (!output) return text ?? toolCallId;
+function wordsOf({ text, toolCallId, input, output }: Part): string | undefined {
+  if (!output) return text ?? (input === undefined ? undefined : toolCallId + JSON.stringify(input));
   const { type, value } = output;
   if (type === 'content') return (value as Part[]).map((item) => item.text).join('');
   return typeof value === 'string' ? value : JSON.stringify(value);
@@ -31,11 +33,11 @@ function wordsOf({ text, toolCallId, output }: Part): string | undefined {
 
 /**
  * A number for each thing said. It is the same for the messages that a tool is given and for the prompt that
- * the SDK makes of them, which adds system messages, downloads files and joins tool messages.
+ * the SDK makes of them, which puts the instructions first, downloads files and joins tool messages.
  */
 export function trailOf(messages: readonly Message[]): number[] {
   return messages
-    .filter(({ role }) => role !== 'system')
+    .slice(Math.max(0, messages.findIndex(({ role }) => role !== 'system')))
     .flatMap(({ content }) => (typeof content === 'string' ? content : content.map(wordsOf)))
     .flatMap((words) => (words ? digest(words) : []));
 }
