@@ -1,11 +1,12 @@
 import type { BaseChatModel } from '@langchain/core/language_models/chat_models';
-import { AIMessage, ToolMessage, type BaseMessage } from '@langchain/core/messages';
+import { AIMessage, type BaseMessage } from '@langchain/core/messages';
 import { Command, ReducedValue, StateSchema } from '@langchain/langgraph';
 import { CompactorError, createCompactor, isContextOverflow } from 'context-compactor';
-import type { ClassifyRequest, Compactor, CompactorOptions, CompactorState, Report } from 'context-compactor';
-import { createMiddleware, tool, type AgentMiddleware, type ToolRuntime } from 'langchain';
+import type { ClassifyRequest, CompactorOptions, CompactorState, Report } from 'context-compactor';
+import { createMiddleware, initChatModel, tool, type AgentMiddleware, type ToolRuntime } from 'langchain';
 import { z } from 'zod';
-import { withAnthropicMarker } from './langchain/markers.js';
+import { applyOwnCalls } from './ai-sdk/own-calls.js';
+import { withAnthropicMarkers } from './langchain/markers.js';
 import { fromEngine, toEngine } from './langchain/messages.js';
 import { isAnthropic, nameOf, toolDefinition } from './langchain/model.js';
 
@@ -44,26 +45,29 @@ export function compactionMiddleware({ tools = false, onReport, pin, ...options 
     tools: tools ? agentTools : [],
     async wrapModelCall(request, handler) {
       const history = request.messages.map(toEngine);
+      const state = request.state._compactor as CompactorState | undefined;
       const compactor = createCompactor({
         ...options,
         format: 'ai-sdk',
         model: options.model ?? nameOf(request.model),
         pin: pin && ((_converted, index) => pin(request.messages[index]!, index)),
-        state: request.state._compactor as CompactorState | undefined,
+        state,
       });
-      if (tools) applyLatestCalls(compactor, request.messages, history);
+      if (tools) applyOwnCalls(compactor, history, state ? Math.max(0, history.findLastIndex(({ role }) => role === 'assistant')) : 0);
 
       async function attempt(overflow?: unknown): Promise<AIMessage | { messages: BaseMessage[] }> {
         const compacted = await compactor.compact(history, {
-          system: request.systemMessage.text || undefined,
+          // As blocks, so that the caller's own cache markers count against the provider's allowance.
+          system: [request.systemMessage.content, { cache_control: request.modelSettings?.cache_control }].flat().filter(Boolean),
           tools: request.tools.map(toolDefinition),
           signal: request.runtime.signal,
           overflow,
         });
         onReport?.(compacted.report);
-        const mark = isAnthropic(request.model) ? withAnthropicMarker : (message: BaseMessage) => message;
-        const messages = fromEngine(compacted.messages, history, request.messages).map(([message, source]) => mark(message, source));
-        return handler({ ...request, messages });
+        const pairs = fromEngine(compacted.messages, history, request.messages);
+        if (!isAnthropic(request.model)) return handler({ ...request, messages: pairs.map(([message]) => message) });
+        const { messages, settings } = withAnthropicMarkers(pairs, compacted.report.markers.map((index) => compacted.messages[index]));
+        return handler({ ...request, messages, modelSettings: { ...settings, ...request.modelSettings } });
       }
 
       const reply = await attempt().catch((error: unknown) => (isContextOverflow(error) ? attempt(error) : Promise.reject(error)));
@@ -75,25 +79,17 @@ export function compactionMiddleware({ tools = false, onReport, pin, ...options 
   });
 }
 
-/**
- * Tools run in parallel on copies of the state, so what they did to it is done again here, in order.
- * A call that failed, or that a person rejected, has no effect.
- */
-function applyLatestCalls(compactor: Compactor<'ai-sdk'>, messages: BaseMessage[], history: readonly unknown[]): void {
-  const at = messages.findLastIndex((message) => AIMessage.isInstance(message));
-  const done = messages.slice(at + 1).flatMap((message) => (ToolMessage.isInstance(message) && message.status !== 'error' ? message.tool_call_id : []));
-  for (const { id = '', name, args } of (messages[at] as AIMessage | undefined)?.tool_calls ?? []) {
-    if (done.includes(id)) compactor.runTool(name, args, history);
-  }
-}
-
 /** Turns a chat model, usually a cheap one, into the `summarize`, `classify` and `summaryModel` options. */
-export function modelCallbacks(model: BaseChatModel): Pick<CompactorOptions, 'summarize' | 'classify' | 'summaryModel'> {
+export function modelCallbacks(model: BaseChatModel | string): Pick<CompactorOptions, 'summarize' | 'classify' | 'summaryModel'> {
+  if (typeof model !== 'string' && typeof model?.invoke !== 'function') {
+    throw new CompactorError('invalid_options', "The model must be a LangChain chat model, or a name such as 'anthropic:claude-haiku-5-5'");
+  }
   async function ask({ prompt, signal }: ClassifyRequest) {
+    const chatModel = typeof model === 'string' ? await initChatModel(model) : model;
     // Without the tag, a summary would be streamed to the user as if the agent had said it.
-    const reply = await model.invoke(prompt, { signal, tags: ['nostream'] });
+    const reply = await chatModel.invoke(prompt, { signal, tags: ['nostream'] });
     const { finish_reason, stop_reason } = { ...reply.additional_kwargs, ...reply.response_metadata };
     return { text: reply.text, finishReason: finish_reason ?? stop_reason, usage: reply.usage_metadata };
   }
-  return { summarize: ask, classify: ask, summaryModel: nameOf(model) };
+  return { summarize: ask, classify: ask, summaryModel: typeof model === 'string' ? model : nameOf(model) };
 }

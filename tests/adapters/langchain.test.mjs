@@ -5,11 +5,11 @@ import { Command, MemorySaver } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
 import { createCompactor } from 'context-compactor';
 import { compactionMiddleware, modelCallbacks } from 'context-compactor/langchain';
-import { AIMessage, HumanMessage, ToolMessage, createAgent, createMiddleware, humanInTheLoopMiddleware, tool, toolStrategy } from 'langchain';
+import { AIMessage, HumanMessage, SystemMessage, ToolMessage, anthropicPromptCachingMiddleware, createAgent, createMiddleware, humanInTheLoopMiddleware, providerStrategy, tool, toolStrategy } from 'langchain';
 import { z } from 'zod';
 import { description, input, instructions, readLog, task } from '../../examples/log.ts';
 import { CEILING, agentRequests, assertCompactedRun, providerFor } from '../support/agent-run.mjs';
-import { SUMMARY, isCallback, isSummary, syntheticModel } from '../support/provider/synthetic-model.mjs';
+import { SUMMARY, isCallback, isClassify, isSummary, syntheticModel } from '../support/provider/synthetic-model.mjs';
 
 process.env.LANGSMITH_TRACING = 'false';
 
@@ -19,8 +19,8 @@ const gpt = ({ url }, useResponsesApi) => new ChatOpenAI({ model: 'gpt-5.4-mini'
 const thread = (thread_id) => ({ configurable: { thread_id }, recursionLimit: 200 });
 const stateOf = async (agent, id) => (await agent.graph.getState(thread(id))).values._compactor;
 const restored = (state) => createCompactor({ format: 'ai-sdk', model: 'claude-sonnet-4-6', state });
-const [FACT_FIELD] = restored().tools.find(({ name }) => name === 'remember_fact').inputSchema.required;
-const remember = (fact) => ({ name: 'remember_fact', input: { [FACT_FIELD]: fact } });
+const remember = (fact) => ({ name: 'remember_fact', input: { fact } });
+const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 function agentAt(provider, options = {}, { before = [], ...settings } = {}) {
   const { summarize } = modelCallbacks(claude(provider, 'claude-haiku-5-5'));
@@ -127,6 +127,62 @@ test('a structured response comes through, with the state saved', async (t) => {
   assert.equal(restored(await stateOf(agent, 'a')).metrics().compactionCount, 1);
 });
 
+test("a provider's own structured response comes through an outer middleware", async (t) => {
+  const provider = await providerFor(t, { reply: () => ({ text: '{"verdict":"fine"}' }) });
+  const before = [createMiddleware({ name: 'outer', wrapModelCall: (request, handler) => handler(request) })];
+  const agent = agentAt(provider, {}, { before, model: gpt(provider, false), responseFormat: providerStrategy(z.object({ verdict: z.string() })) });
+  const { structuredResponse, messages } = await agent.invoke({ messages: 'Hello' }, thread('a'));
+  assert.deepEqual([structuredResponse, messages.length, provider.requests.length], [{ verdict: 'fine' }, 2, 1]);
+});
+
+test("the caller's own cache markers count against Anthropic's four", async (t) => {
+  const provider = await providerFor(t);
+  const block = (text) => [{ type: 'text', text, cache_control: { type: 'ephemeral' } }];
+  const markedTool = tool(readLog, { name: 'other', description, schema: input, extras: { cache_control: { type: 'ephemeral' } } });
+  const cases = [
+    [{ systemPrompt: new SystemMessage({ content: [...block('One.'), ...block('Two.')] }), tools: [markedTool] }, chat(30)],
+    [{ systemPrompt: new SystemMessage({ content: block('One.') }), before: [anthropicPromptCachingMiddleware()] }, chat(30)],
+    [{}, [...chat(30), new HumanMessage({ content: block('One.') }), new HumanMessage({ content: block('Two.') }), new HumanMessage('Three.')]],
+  ];
+  for (const [settings, messages] of cases) {
+    await agentAt(provider, { maxTokens: 4_000 }, settings).invoke({ messages }, thread('a'));
+    assert.equal(agentRequests(provider).at(-1).text.match(/cache_control/g).length, 4);
+  }
+});
+
+test('a run whose results are all screenshots still hits the cache', async (t) => {
+  const provider = await providerFor(t);
+  const screenshot = (page) => [{ type: 'text', text: readLog(page) }, { type: 'image', data: PNG, mimeType: 'image/png' }];
+  const agent = agentAt(provider, { maxTokens: 100_000, policy: 'threshold' }, { tools: [tool(screenshot, { name: 'read_log', description, schema: input })] });
+  await agent.invoke({ messages: task }, thread('a'));
+  const [before, after] = provider.requests.slice(-2);
+  assert.equal(after.cached, before.tokens);
+});
+
+test('with no checkpointer, facts come back from the history', async (t) => {
+  const provider = await providerFor(t, { reply: ({ lastText, lastCall }) => (lastText === 'Start' && !lastCall ? { calls: [remember('Kept.')] } : { text: SUMMARY }) });
+  const reports = [];
+  const agent = agentAt(provider, { tools: true, onReport: (report) => reports.push(report) }, { checkpointer: undefined });
+  const { messages } = await agent.invoke({ messages: 'Start' });
+  await agent.invoke({ messages: [...messages, new HumanMessage('And then?')] });
+  assert.deepEqual(reports.at(-1).record.facts, ['Kept.']);
+});
+
+test('modelCallbacks takes a name, summarises and classifies, and its cost is counted', async (t) => {
+  const provider = await providerFor(t);
+  Object.assign(process.env, provider.env);
+  const agent = agentAt(provider, { maxTokens: 100_000, policy: 'threshold', threshold: 2_000, ...modelCallbacks('anthropic:claude-haiku-5-5') });
+  await agent.invoke({ messages: chat(30) }, thread('a'));
+  assert.deepEqual([provider.requests.filter(isClassify).length, provider.requests.filter(isSummary).length], [1, 1]);
+  assert.ok(agentRequests(provider)[0].text.includes(SUMMARY));
+  assert.ok(restored(await stateOf(agent, 'a')).metrics().cost.callbacks > 0);
+});
+
+test("the compactor's errors are the cause of LangChain's", async (t) => {
+  const agent = agentAt(await providerFor(t), { maxTokens: 500 }, { systemPrompt: instructions.repeat(100) });
+  await assert.rejects(agent.invoke({ messages: 'Hello' }, thread('a')), ({ cause }) => cause.code === 'cannot_fit');
+});
+
 test('an outer middleware may call the model twice in a step', async (t) => {
   const provider = await providerFor(t);
   const twice = createMiddleware({ name: 'twice', wrapModelCall: async (request, handler) => (await handler(request)) && handler(request) });
@@ -136,22 +192,22 @@ test('an outer middleware may call the model twice in a step', async (t) => {
 
 test('pins, images, oversized results and unanswered calls reach the provider in good form', async (t) => {
   const provider = await providerFor(t);
-  const data = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
   const call = (id) => ({ id, name: 'read_log', args: { page: 1 } });
   const messages = [
     ...chat(30).with(9, new AIMessage({ content: 'A pinned answer.', additional_kwargs: { pinned: true } })),
     new AIMessage({ content: '', tool_calls: [call('huge'), call('lost'), call('also_lost')] }),
     new ToolMessage({ tool_call_id: 'huge', content: Array.from({ length: 60 }, (_, page) => readLog({ page })).join('\n') }),
-    new HumanMessage({ content: [{ type: 'text', text: 'What is this?' }, { type: 'image', data, mimeType: 'image/png' }] }),
+    new HumanMessage({ content: [{ type: 'text', text: 'What is this?' }, { type: 'image', data: PNG, mimeType: 'image/png' }] }),
   ];
   await agentAt(provider, { pin: (message) => message.additional_kwargs.pinned === true }).invoke({ messages }, thread('a'));
   const [{ text, tokens }] = agentRequests(provider);
   assert.ok(tokens <= CEILING);
-  for (const kept of ['A pinned answer.', 'What is this?', data, '"tool_use_id":"huge"', 'request 0-0 ']) assert.ok(text.includes(kept), kept);
+  for (const kept of ['A pinned answer.', 'What is this?', PNG, '"tool_use_id":"huge"', 'request 0-0 ']) assert.ok(text.includes(kept), kept);
 });
 
 test('bad options are refused at once', () => {
   for (const options of [{ maxToken: 1 }, { state: null }, { background: true }]) {
     assert.throws(() => compactionMiddleware(options), { code: 'invalid_options', message: new RegExp(Object.keys(options)[0]) });
   }
+  assert.throws(() => modelCallbacks(Promise.resolve()), { code: 'invalid_options', message: /chat model/ });
 });

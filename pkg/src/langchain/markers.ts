@@ -13,21 +13,32 @@ function markerIn(value: unknown): unknown {
   return providerOptions?.anthropic?.cacheControl ?? markerIn(content);
 }
 
-/** A copy of `message` with the marker that `source` has, or `message` itself if that has none. */
-export function withAnthropicMarker(message: BaseMessage, source: unknown): BaseMessage {
-  const cache_control = markerIn(source);
-  if (!cache_control) return message;
+/** A copy of `message` with the marker, or `undefined` if it has no place for one. */
+function marked(message: BaseMessage, cache_control: unknown): BaseMessage | undefined {
   if (ToolMessage.isInstance(message)) {
     // A ToolMessage has no place for a marker on the result itself. The blocks in a result need
-    // the converter that this would bypass, so a result that has more than text goes unmarked.
+    // the converter that this would bypass, so only a result of text is marked.
     const { content, tool_call_id } = message;
-    if (typeof content !== 'string' && content.some(({ type }) => type !== 'text')) return message;
+    if (typeof content !== 'string' && content.some(({ type }) => type !== 'text')) return undefined;
     return new HumanMessage({ content: [{ type: 'tool_result', content, tool_use_id: tool_call_id, cache_control }] });
   }
   const blocks: ContentBlock[] = typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : message.content;
   const last = blocks.findLastIndex(({ type, text }) => (type === 'text' ? text : !/thinking|reasoning|delta/.test(type)));
-  if (last < 0) return message;
+  if (last < 0) return undefined;
   const fields = { ...message, content: blocks.with(last, { ...blocks[last]!, cache_control }) };
   if (AIMessage.isInstance(message)) return new AIMessage(fields);
   return SystemMessage.isInstance(message) ? new SystemMessage(fields) : new HumanMessage(fields);
+}
+
+/** Takes each message with the engine's result that it came from, and the results that the engine marked. */
+export function withAnthropicMarkers(pairs: [BaseMessage, unknown][], markedResults: unknown[]): { messages: BaseMessage[]; settings: { cache_control?: unknown } } {
+  const settings: { cache_control?: unknown } = {};
+  const messages = pairs.map(([message, result], index) => {
+    if (!markedResults.includes(result)) return message;
+    const copy = marked(message, markerIn(result));
+    // A marker on the request stands for one on its last block.
+    if (!copy && index === pairs.length - 1) settings.cache_control = markerIn(result);
+    return copy ?? message;
+  });
+  return { messages, settings };
 }

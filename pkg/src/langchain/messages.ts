@@ -44,7 +44,10 @@ function toPart(block: ContentBlock): Part {
 
 function partsOf({ content }: BaseMessage): Part[] {
   if (typeof content === 'string') return content ? [{ type: 'text', text: content }] : [];
-  return content.flatMap((block, index) => (CALLS.has(block.type) ? [] : { ...toPart(block), block: index }));
+  return content.flatMap((block, index) => {
+    const marker = block.cache_control ? { providerOptions: { anthropic: { cacheControl: block.cache_control } } } : {};
+    return CALLS.has(block.type) ? [] : { ...marker, ...toPart(block), block: index };
+  });
 }
 
 export function toEngine(message: BaseMessage): EngineMessage {

@@ -24,5 +24,5 @@ export function isAnthropic(model: ChatModel): boolean {
 export function toolDefinition(tool: object): object {
   if (!isLangChainTool(tool)) return { type: 'provider', name: 'name' in tool ? tool.name : 'provider_tool', args: tool };
   const { name, description, parameters } = convertToOpenAITool(tool).function;
-  return { type: 'function', name, description, inputSchema: parameters };
+  return { type: 'function', name, description, inputSchema: parameters, providerOptions: 'extras' in tool ? tool.extras : undefined };
 }

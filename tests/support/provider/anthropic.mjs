@@ -15,8 +15,10 @@ export const anthropic = {
   error,
   overflow: (tokens, limit) => error(`prompt is too long: ${tokens} tokens > ${limit} maximum`),
 
-  read({ messages, system, tools = [] }) {
+  read({ messages, system, tools = [], cache_control }) {
     const blocks = messages.flatMap(({ role, content }) => partsOf(content).map((block) => ({ role, ...normalized(block) })));
+    // A marker on the request stands for one on its last block.
+    if (cache_control) blocks.push({ ...blocks.pop(), cache_control });
     const result = blocks.slice(blocks.findLastIndex(({ role }) => role === 'assistant') + 1).findLast(({ type }) => type === 'tool_result');
     const call = result && blocks.findLast(({ id }) => id === result.tool_use_id);
     return {
@@ -31,6 +33,7 @@ export const anthropic = {
 
   /** The rules that only the party who signed the thinking, or stores the cache, can check. */
   *faults({ model }, prefixes) {
+    if (prefixes.filter(({ block }) => block.cache_control).length > 4) yield 'more than four cache markers, counting that of the request';
     for (const { block, before } of prefixes) {
       if (block.type === 'thinking' && BINDS_THINKING.test(model) && block.signature !== before) yield 'thinking is bound to a different conversation';
       if (block.type === 'tool_result' && block.content?.some((part) => part.cache_control)) yield 'cache_control belongs on tool_result, not in its content';
