@@ -49,7 +49,7 @@ const tasks = {
     lint();
     show('cargo', ['test', '--locked', '--all-features']);
     show('cargo', ['test', '--locked', '--lib', '--target', WASM_TARGET]);
-    nodeTests('tests/*.test.mjs', 'tests/!(hosts|node_modules)/*.test.mjs');
+    nodeTests('tests/*.test.mjs', 'tests/!(hosts)/**/*.test.mjs');
   },
   'test:hosts'() {
     ensureChromium();

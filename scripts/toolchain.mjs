@@ -9,7 +9,6 @@ export const WASM_TARGET = 'wasm32-unknown-unknown';
 export const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'context-compactor');
 
 const RUST = '1.96.0';
-const OLDEST_NODE = 22;
 const manifest = readFileSync(join(root, 'Cargo.toml'), 'utf8');
 
 /** @param {string} folder */
@@ -28,7 +27,8 @@ const has = (command) => output(command, ['--version']) !== undefined;
  */
 export function useConda(name, packages) {
   const prefix = join(cache, name);
-  if (!existsSync(join(prefix, 'bin'))) {
+  // The history is written last, so an install that was interrupted is made again.
+  if (!statSync(join(prefix, 'conda-meta/history'), { throwIfNoEntry: false })?.size) {
     if (!has('micromamba')) return false;
     run('micromamba', ['create', '-q', '-y', '-p', prefix, '-c', 'conda-forge', ...packages]);
   }
@@ -64,10 +64,10 @@ export function ensureRust() {
   run('cargo', ['install', 'wasm-bindgen-cli', '--version', version, '--locked', '--root', prefix]);
 }
 
-/** The package runs on Node 20, but wrangler and the providers' SDKs do not. */
+/** The package runs on Node 20, but wrangler and the providers' SDKs do not, and the examples need a Node that runs TypeScript. */
 export function ensureNode() {
-  if (Number.parseInt(output('node', ['--version'])?.slice(1) ?? '') >= OLDEST_NODE || useCondaTools()) return;
-  stop(`Node ${OLDEST_NODE} or newer is needed for development. Install it, or micromamba, then run this again.`);
+  if (output('node', ['-p', 'Boolean(process.features.typescript)']) === 'true' || useCondaTools()) return;
+  stop('Node 22.18 or newer is needed for development. Install it, or micromamba, then run this again.');
 }
 
 export function ensurePackages() {

@@ -1,18 +1,18 @@
 // The tarball under each bundler and runtime, with no configuration. Each page also starts a Web Worker.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { after, test } from 'node:test';
 import { promisify } from 'node:util';
 import * as esbuild from 'esbuild';
-import * as vite from 'vite';
 import { launchBrowser, serveFolder } from '../support/browser.mjs';
 import { FIXTURE, assertChecked, assertPageChecked, runtimeEnv } from '../support/host-check.mjs';
-import { exec, installedProject, tarball, tempFolder } from '../support/installed.mjs';
+import { exec, installedProject, startCommand, tarball, tempFolder } from '../support/installed.mjs';
 import { startVite } from '../support/vite.mjs';
+
+// Vite's development server sets NODE_ENV for this whole process.
+const PRODUCTION = { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1' };
 
 const cwd = await installedProject(FIXTURE, join(import.meta.dirname, 'project'));
 const bin = (name) => join(cwd, 'node_modules/.bin', name);
@@ -44,7 +44,7 @@ test('Vite in development', async (t) => {
 });
 
 test('Vite in production', async (t) => {
-  await vite.build({ root: cwd, logLevel: 'error' });
+  await exec('vite', ['build'], { cwd, env: PRODUCTION });
   await assertSiteChecked(t, join(cwd, 'dist'));
 });
 
@@ -71,12 +71,8 @@ test("a strict Content-Security-Policy needs 'wasm-unsafe-eval' and nothing more
 });
 
 test('a Next.js production build: server component, client component and route', async (t) => {
-  const env = { NEXT_TELEMETRY_DISABLED: '1' };
-  await exec(bin('next'), ['build', 'next'], { cwd, env });
-  const server = spawn(bin('next'), ['start', 'next', '--hostname', '127.0.0.1', '--port', '0'], { cwd, env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'inherit'] });
-  t.after(() => server.kill('SIGKILL'));
-  let url;
-  for await (const line of createInterface(server.stdout)) if ((url = /http:\/\/127\.0\.0\.1:\d+/.exec(line)?.[0])) break;
+  await exec(bin('next'), ['build', 'next'], { cwd, env: PRODUCTION });
+  const { url } = await startCommand(t, bin('next'), ['start', 'next', '--hostname', '127.0.0.1', '--port', '0'], { cwd, env: PRODUCTION });
   await assertPageChecked(browser, url);
   await assertChecked(await (await fetch(`${url}/api`, { method: 'POST' })).text());
 });

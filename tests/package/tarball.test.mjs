@@ -26,11 +26,16 @@ test('a bare import works on this Node', async () => {
   await assertChecked(await exec('node', ['print.js'], { cwd }));
 });
 
-test('a bare import works on Node 20', async (t) => {
+test('a bare import and the command work on Node 20', async (t) => {
   const env = runtimeEnv(t, 'nodejs', '20');
   if (!env) return;
   assert.match(await exec('node', ['--version'], { env }), /^v20\./);
   await assertChecked(await exec('node', ['print.js'], { cwd, env }));
+  assert.match(await exec(join(cwd, 'node_modules/.bin/context-compactor'), ['--help'], { cwd, env }), /^Usage: context-compactor replay/);
+});
+
+test('CommonJS can require it', async () => {
+  await assertChecked(await exec('node', ['-e', "require('./check.js').check().then((result) => console.log(JSON.stringify(result)))"], { cwd }));
 });
 
 test('a bare import works in workerd, through wrangler', async (t) => {

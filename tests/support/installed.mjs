@@ -1,21 +1,41 @@
 // The package as users get it: packed, then installed in a project outside the checkout.
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { cpSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { promisify, stripVTControlCharacters } from 'node:util';
 import { root } from '../../scripts/shell.mjs';
+
+function childOptions(options) {
+  // Under `npm test` these would point a nested npm at the checkout, and a nested `node` at the test runner.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_config_(local_)?prefix|NODE_TEST_CONTEXT)$/.test(name));
+  return { cwd: root, ...options, env: { ...Object.fromEntries(inherited), ...options.env } };
+}
 
 /** Runs a command and gives what it printed. A failure's message holds its output. */
 export async function exec(command, args, options = {}) {
-  // Under `npm test` these would point a nested npm at the checkout, and a nested `node` at the test runner.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_config_(local_)?prefix|NODE_TEST_CONTEXT)$/.test(name));
   try {
-    const env = { ...Object.fromEntries(inherited), ...options.env };
-    return (await promisify(execFile)(command, args, { cwd: root, maxBuffer: 2 ** 26, ...options, env })).stdout;
+    return (await promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...childOptions(options) })).stdout;
   } catch (error) {
     throw new Error(`${error.message}\n${error.stdout}`, { cause: error });
   }
+}
+
+/** Starts a server that ends with the test. Gives the first loopback `url` that it prints, and what it `printed` until then. */
+export function startCommand(test, command, args, options = {}) {
+  // In a group of its own, so that its children end with it.
+  const server = spawn(command, args, { ...childOptions(options), detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  test.after(() => server.exitCode ?? process.kill(-server.pid, 'SIGKILL'));
+  return new Promise((resolve, reject) => {
+    let printed = '';
+    server.on('error', reject).on('exit', () => reject(new Error(`${command} ended:\n${printed}`)));
+    server.stderr.on('data', (chunk) => (printed += chunk));
+    server.stdout.on('data', (chunk) => {
+      printed += stripVTControlCharacters(String(chunk));
+      const url = /http:\/\/127\.0\.0\.1:\d+(?=\D)/.exec(printed)?.[0];
+      if (url) resolve({ url, printed });
+    });
+  });
 }
 
 let scratch;
