@@ -17,10 +17,16 @@ function cacheReads(transcript) {
   return turns.map((turn) => ({ recorded: recorded.get(turn.upTo), replayed: turn.cachedTokens })).filter((call) => call.recorded != null);
 }
 
+/** A marked request to Claude always reads or writes the cache, so a call with neither was not reported in full. */
+function hasUsableFigures({ model, calls = [] }) {
+  const isClaude = /claude/i.test(model);
+  const isReported = (call) => call.input != null && call.cacheRead != null && (!isClaude || call.cacheRead > 0 || call.cacheWrite > 0);
+  return Boolean(model) && calls.some((call) => call.cacheRead > 0) && calls.filter(isReported).length >= 0.9 * calls.length;
+}
+
 function compare(name, transcript) {
-  const { model, calls = [] } = transcript;
-  const known = calls.filter((call) => call.input != null && call.cacheRead != null);
-  if (!model || known.length < calls.length / 2 || !known.some((call) => call.cacheRead > 0)) return { name, skipped: true };
+  if (!hasUsableFigures(transcript)) return { name, skipped: true };
+  const { model, calls } = transcript;
   const errorOf = (reads) => sum(reads.map((call) => call.replayed)) / sum(reads.map((call) => call.recorded)) - 1;
   const reads = cacheReads(transcript);
   const sizeless = cacheReads({ ...transcript, calls: calls.map((call) => ({ ...call, input: null })) });

@@ -33,13 +33,14 @@ pub fn replay_all(transcript: &[u8], options: &[u8], on_progress: Option<Functio
 #[wasm_bindgen(js_name = requestAt)]
 pub fn request_at(transcript: &[u8], options: &[u8], policy: &[u8], turn: &[u8]) -> Result<String, Error> {
     let key = Hash::of(transcript).then(Hash::of(options)).then(Hash::of(policy));
+    let turn = Tape::first(turn);
     INSPECTED.with_borrow_mut(|inspected| {
-        let requests = match inspected.take().filter(|(known, _)| *known == key) {
+        let requests = match inspected.take().filter(|(known, requests)| *known == key && requests.covers(&turn)) {
             Some((_, requests)) => requests,
-            None => replay::requests(&Tape::first(transcript), &Tape::first(options), &Tape::first(policy))?,
+            None => Requests::around(&Tape::first(transcript), &Tape::first(options), &Tape::first(policy), &turn)?,
         };
         let (_, requests) = inspected.insert((key, requests));
-        Ok(to_json(&requests.at(&Tape::first(turn))?))
+        Ok(to_json(&requests.at(&turn)?))
     })
 }
 

@@ -52,6 +52,9 @@ pub fn format<'a>(
     for &format in candidates {
         let reading = read(messages, format, best.as_ref().map_or(usize::MAX, |(_, best)| best.refused));
         if reading.has_text && best.as_ref().is_none_or(|(_, best)| misfit(&reading) < misfit(best)) {
+            if misfit(&reading) == (0, 0) {
+                return Ok(format);
+            }
             best = Some((format, reading));
         }
     }

@@ -1,6 +1,6 @@
 //! Runs a recorded conversation through the engine under each policy, with no model, and prices the requests.
 //!
-//! `log` and `recording` read the input. `run` drives the engine through its `calls`, while `cache` plays the
+//! `log` and `recording` read the input. `run` drives the engine through its `calls`, while `meter` plays the
 //! provider and `needs` checks each prompt against what the agent really did next.
 
 mod assumptions;
@@ -8,22 +8,28 @@ mod cache;
 mod calls;
 mod detect;
 pub mod log;
+mod meter;
 mod needs;
 mod options;
+mod prompt;
 mod recording;
+mod requests;
 mod result;
 mod run;
 mod sizes;
+#[cfg(test)]
+mod tests;
+mod uncompacted;
 
-pub use result::{KnownModel, Replayed, Requests, Run, Turn, known_models};
+pub use requests::Requests;
+pub use result::{KnownModel, Replayed, Run, Turn, known_models};
 
-use crate::engine::Done;
 use crate::error::{Code, Result};
 use crate::json::Node;
 use crate::read::Transcript;
 use calls::Call;
 use needs::Needs;
-use options::{Options, Policy};
+use options::Options;
 use recording::Recording;
 use sizes::Sizes;
 
@@ -54,37 +60,23 @@ impl<'a> Replay<'a> {
     }
 }
 
-/// `progress` is told how many of all the requests are done.
+/// `progress` is told how many of the policies' requests are done.
 pub fn replay(input: &Node, options: &Node, progress: &mut dyn FnMut(usize, usize)) -> Result<Replayed> {
     let mut replay = Replay::new(input, options)?;
-    let needs = Needs::of(&replay);
-    let policies = [std::slice::from_ref(&replay.options.uncompacted), &replay.options.policies].concat();
-    let (requests, mut runs) = (replay.calls.len(), Vec::<Run>::new());
+    let mut runs = vec![replay.run_uncompacted()?];
+    let (needs, policies, requests) = (Needs::of(&replay), replay.options.policies.clone(), replay.calls.len());
     let total = requests * policies.len();
-    for policy in &policies {
-        let mut done = requests * runs.len();
-        let mut run = replay.run(policy, &needs, &mut |_| {
+    for (index, policy) in policies.iter().enumerate() {
+        let mut done = requests * index;
+        let mut run = replay.run(policy, 0..requests, &needs, &mut |_| {
             done += 1;
             progress(done, total);
         })?;
         if run.error.is_some() {
-            progress(requests * (runs.len() + 1), total);
+            progress(requests * (index + 1), total);
         }
-        run.break_even_cache_read = runs.first().and_then(|uncompacted| run.break_even(uncompacted));
+        run.break_even_cache_read = run.break_even(&runs[0]);
         runs.push(run);
     }
     Ok(Replayed::new(&replay, runs))
-}
-
-/// Every request of one policy's run, as the same replay makes them.
-pub fn requests(input: &Node, options: &Node, policy: &Node) -> Result<Requests> {
-    let mut replay = Replay::new(input, options)?;
-    let (uncompacted, policy): (Policy, Policy) = (replay.options.uncompacted.clone(), replay.options.named(policy)?);
-    let needs = Needs::default();
-    if policy.compacts() && replay.recording.has_usage() {
-        replay.run(&uncompacted, &needs, &mut |_| {})?;
-    }
-    let mut made: Vec<Done> = Vec::new();
-    let run = replay.run(&policy, &needs, &mut |done| made.push(done))?;
-    Ok(Requests { made, stopped: run.error, paths: replay.recording.paths })
 }

@@ -91,10 +91,6 @@ impl<'a> Recording<'a> {
             paths,
         })
     }
-
-    pub fn has_usage(&self) -> bool {
-        self.calls.iter().any(|call| call.tokens.is_some())
-    }
 }
 
 /// The formats that the messages may be in, the likeliest first: plain text reads the same in most of them.

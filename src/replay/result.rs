@@ -1,12 +1,8 @@
 //! What a replay hands back. `pkg/src/replay-types.ts` describes the fields.
 
-use super::recording::Paths;
 use super::{Replay, assumptions};
 use crate::decide::Cause;
 use crate::decide::cost::CostModel;
-use crate::engine::{Done, Shown};
-use crate::error::{Code, Result};
-use crate::json::Node;
 use crate::models::{self, Vendor, table};
 use serde::Serialize;
 
@@ -118,38 +114,6 @@ impl Replayed {
             prices: CostModel::new(&settings.model, settings.extended_cache == Some(true)).prices.into(),
             runs,
             assumptions: assumptions::list(replay),
-        }
-    }
-}
-
-/// The requests of one run.
-pub struct Requests {
-    pub(super) made: Vec<Done>,
-    /// Why there are no more, if the run stopped early.
-    pub(super) stopped: Option<String>,
-    pub(super) paths: Paths,
-}
-
-#[derive(Serialize)]
-pub struct Request<'r> {
-    done: &'r Done,
-    shown: Option<&'r Shown>,
-    paths: Paths,
-}
-
-impl Requests {
-    pub fn at(&self, turn: &Node) -> Result<Request<'_>> {
-        let index = turn.number().filter(|turn| *turn >= 0.0 && turn.fract() == 0.0).map(|turn| turn as usize);
-        match (index.and_then(|index| self.made.get(..=index)), &self.stopped) {
-            (Some(so_far @ [.., done]), _) => {
-                Ok(Request { done, shown: so_far.iter().rev().find_map(|done| done.shown.as_ref()), paths: self.paths })
-            }
-            (_, Some(reason)) if index.is_some() => Err(Code::CannotFit.because(reason)),
-            _ => Err(Code::InvalidOptions.because(format!(
-                "`turn` must be an index into the run's {} turns, not {}.",
-                self.made.len(),
-                turn.describe()
-            ))),
         }
     }
 }

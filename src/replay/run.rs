@@ -1,107 +1,92 @@
-//! Drives one engine through the recorded calls, as an agent would, standing in for the provider and the summariser.
+//! Drives one engine through the recorded calls, as an agent would, and stands in for its summariser.
 
 use super::Replay;
-use super::cache::{Prompt, ProviderCache, Served};
+use super::meter::{Meter, Work};
 use super::needs::{Needs, Sight};
 use super::options::Policy;
-use super::result::{Run, Turn};
+use super::prompt::Prompt;
+use super::result::Run;
 use crate::compact::summary::Reply;
 use crate::count::estimate::estimate;
 use crate::decide::cost::CostModel;
 use crate::emit::Layout;
 use crate::emit::markers::Marked;
 use crate::engine::{Ask, Done, Engine, Step};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::json::Node;
-use crate::models::Prices;
 use crate::options::{Request, Settings};
-use crate::read::usage::Usage;
 use crate::scene::Scene;
+use std::ops::Range;
 
 const STAND_IN: &str = "This text stands in for a summary, since a replay calls no model. ";
 
 impl Replay<'_> {
     /// Fails only on bad input. A policy that cannot go on says so in its run.
-    pub(super) fn run(&mut self, policy: &Policy, needs: &Needs, on_request: &mut dyn FnMut(Done)) -> Result<Run> {
+    pub(super) fn run(
+        &mut self,
+        policy: &Policy,
+        calls: Range<usize>,
+        needs: &Needs,
+        on_request: &mut dyn FnMut(Done),
+    ) -> Result<Run> {
         let mut engine = self.engine_for(policy)?;
         // The entries are lent to the engine, and come back with all that was counted and worked out about them.
         let mut unsent = std::mem::take(&mut self.history.entries).into_iter();
         engine.transcript.system = std::mem::take(&mut self.history.system);
-        let (mut run, mut cache) = (Run::new(policy.name), ProviderCache::default());
-        let (mut prompt, mut sight, mut stored) = (Prompt::default(), Sight::default(), 0);
-        for (index, call) in self.calls.iter().enumerate() {
+        let (mut meter, mut sight) = (Meter::new(&self.options, policy), Sight::default());
+        for index in calls {
+            let call = &self.calls[index];
             let new_entries = call.entries - engine.transcript.len();
             unsent.by_ref().take(new_entries).for_each(|entry| engine.transcript.add(entry));
-            let (done, summaries_cost) = match request(&mut engine, call.at, &mut prompt) {
+            let (mut done, mut prompt, summaries_cost) = match request(&mut engine, call.at) {
                 Ok(request) => request,
                 Err(error) => {
-                    run.error = Some(error.message);
+                    meter.run.error = Some(error.message);
                     break;
                 }
             };
-            if !policy.compacts() {
-                self.sizes.learn(prompt.raw(), call.recorded_tokens);
-            }
-            if self.options.assumes_marker {
-                prompt.mark_end();
-            }
-            let (scale, costs) =
-                (self.sizes.at(index), CostModel::new(&policy.settings.model, prompt.has_extended_cache));
-            let tokens = scale.tokens(prompt.raw());
-            let Served { read, written } =
-                costs.cache.map(|rules| cache.serve(rules, &prompt, scale, call.at)).unwrap_or_default();
-            let extended_cache = prompt.has_extended_cache;
-            engine.observe_usage(&Usage {
-                input: tokens,
-                read: Some(read),
-                written: Some(written),
-                output: 0,
-                extended_cache,
-            });
             if let Some(shown) = &done.shown {
                 sight = Sight::of(&engine.scene(), shown);
             }
-            let turn = Turn {
-                up_to: call.up_to,
-                tokens,
-                cached_tokens: read,
-                cost: costs.bill(tokens, read, Some(written)) + summaries_cost,
-                compacted: done.compacted,
-                cache_miss: f64::from(read) < f64::from(stored) * 0.9,
-                blind: policy.compacts() && needs.is_blind(index, call.entries, &sight),
-                cause: policy.compacts().then_some(done.cause),
-            };
-            run.add(turn, reads_alone(costs).bill(tokens, read, None), costs.prices.read, self.options.ceiling);
-            stored = read + written;
+            let is_blind = needs.is_blind(index, call.entries, &sight);
+            let work = Work { cause: Some(done.cause), summaries_cost, is_blind };
+            let usage = meter.send(&mut prompt, call, self.sizes.at(index), work);
+            engine.observe_usage(&usage);
+            // A viewer should see the size that was billed, not the engine's guess at it.
+            if done.tokens_before == done.tokens {
+                done.tokens_before = usage.input;
+            }
+            done.tokens = usage.input;
             on_request(done);
         }
         self.history.system = engine.transcript.system;
         self.history.entries = engine.transcript.entries;
         self.history.entries.extend(unsent);
-        Ok(run)
+        Ok(meter.run)
     }
 
-    fn engine_for(&self, policy: &Policy) -> Result<Engine> {
+    pub(super) fn engine_for(&self, policy: &Policy) -> Result<Engine> {
         let mut settings = policy.settings.clone();
         if policy.compacts() {
             // A real compactor would have been given the system prompt and the tools that the recording lacks.
             settings.reserve = self.sizes.unseen_at_start();
         }
         let mut engine = Engine::new(settings, None, None)?;
-        engine.read_preamble(self.recording.system, self.recording.tools)?;
+        let preamble = engine.read_preamble(self.recording.system, self.recording.tools);
+        preamble.map_err(|error| Code::InvalidHistory.because(error.message))?;
         engine.state.max_bytes = (!policy.compacts()).then_some(usize::MAX);
         Ok(engine)
     }
 }
 
-/// The engine's next request, also described in `prompt`, and the USD that its summaries cost.
-fn request(engine: &mut Engine, now: f64, prompt: &mut Prompt) -> Result<(Done, f64)> {
+/// The engine's next request, how a cache sees it, and the USD that its summaries cost.
+fn request(engine: &mut Engine, now: f64) -> Result<(Done, Prompt, f64)> {
     engine.begin(Request { now, ..Request::default() });
-    let mut cost = 0.0;
+    let (mut prompt, mut cost) = (Prompt::default(), 0.0);
     loop {
-        let watch = |scene: &Scene, layout: &Layout, marked: &Marked| prompt.describe(scene, layout, marked);
+        let watch = |scene: &Scene, layout: &Layout, marked: &Marked| prompt = Prompt::of(scene, layout, marked);
         let mut next = match engine.step_watched(watch)? {
-            Step::Done(done) => return Ok((*done, cost)),
+            Step::Done(done) => return Ok((*done, prompt, cost)),
             Step::Summarize(ask) => Some(ask),
             Step::Classify { .. } | Step::Wait => {
                 unreachable!("a replay neither classifies nor works in the background")
@@ -127,10 +112,4 @@ fn summarize(ask: &Ask, settings: &Settings) -> (String, f64) {
     let tokens = |raw: u32| (f64::from(raw) * ratio) as u32;
     let price = costs.call(tokens(asked), tokens(estimate(&summary)));
     (summary, price)
-}
-
-/// Bills cache reads at one dollar a million and all else at nothing, which gives a bill's slope in the read price.
-fn reads_alone(mut costs: CostModel) -> CostModel {
-    costs.prices = Prices { input: 0.0, read: 1.0, write: 0.0, output: 0.0 };
-    costs
 }

@@ -31,6 +31,9 @@ impl Sizes {
     pub fn new(settings: &Settings, recorded_model: Option<&str>) -> Sizes {
         let listed_ratio = settings.model.token_ratio;
         let recorded = recorded_model.map(|name| Model::named(name, settings.format.vendor()));
+        // An unlisted model's ratio is a cautious guess, and a sibling's vocabulary is likelier.
+        let model = &settings.model;
+        let recorded = recorded.filter(|recorded| recorded.known && model.known || recorded.vendor != model.vendor);
         let exchange = recorded.map_or(1.0, |recorded| listed_ratio / recorded.token_ratio);
         Sizes { listed_ratio, reserve: settings.reserve.into(), exchange, unseen: None, scales: Vec::new() }
     }

@@ -24,7 +24,7 @@ function breakEven({ breakEvenCacheRead: price, compactions }: ReplayRun): strin
 const COLUMNS: Record<string, (run: ReplayRun, none: ReplayRun) => string> = {
   Bill: (run) => dollars(run.bill),
   'vs none': change,
-  'Cache hits': (run) => `${Math.round(100 * run.cacheHitRate)}%`,
+  'Cache hits': (run) => `${(100 * run.cacheHitRate).toFixed(1)}%`,
   'Peak tokens': (run) => grouped(run.peakTokens),
   Compactions: (run) => grouped(run.compactions),
   'Blind steps': (run) => grouped(run.blindSteps),
@@ -52,8 +52,8 @@ function bullet(text: string): string {
 export function report({ format, model, maxTokens, prices, runs, assumptions }: ReplayResult, messages: number): string {
   const size = `${counted(messages, 'message')} (${format}), ${counted(runs[0]?.turns.length ?? 0, 'request')}`;
   const legend = [
-    'Blind steps quoted something that their prompt no longer held.',
-    `Break-even is the price of a million cached tokens above which a policy beats none. Here it is ${dollars(prices.cacheRead)}.`,
+    'A blind step is a reply that quoted something which its prompt no longer held.',
+    `Break-even is the price of a million cached tokens above which a policy costs less than none. This model charges ${dollars(prices.cacheRead)}.`,
   ];
   return [
     printable(`${size}, ${model || 'no named model'}, ceiling ${counted(maxTokens, 'token')}`),

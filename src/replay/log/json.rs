@@ -111,8 +111,19 @@ impl<'a> Source<'a> {
     pub fn line_of(&self, object: &Node) -> Option<usize> {
         let offset_of = |key: &str| (key.as_ptr() as usize).checked_sub(self.0.as_ptr() as usize);
         let before = object.fields().iter().find_map(|(key, _)| self.0.get(..offset_of(key)?))?;
-        Some(1 + memchr::memchr_iter(b'\n', before.as_bytes()).count())
+        Some(line_after(before))
     }
+
+    /// Where one of the values that `parse` gave ends, for those that have no key to be found by.
+    pub fn line_of_value(&self, index: usize) -> Option<usize> {
+        let mut values = serde_json::Deserializer::from_str(&self.0).into_iter::<Json>();
+        values.nth(index)?.ok()?;
+        self.0.get(..values.byte_offset()).map(line_after)
+    }
+}
+
+fn line_after(text: &str) -> usize {
+    1 + memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
 /// JavaScript agents cut text in the middle of an emoji. The half that is left becomes U+FFFD, as it does on the wire.

@@ -21,14 +21,19 @@ pub fn read(text: &str) -> Result<String> {
         [Node::List(records)] if is_log(records) => from_log(records),
         records if is_log(records) => from_log(records),
         [only] if recording::is_conversation(only) => only.clone(),
-        [first, second, ..] if recording::is_conversation(first) => {
+        [first, _, ..] if recording::is_conversation(first) => {
             let problem = "The file goes on after a whole conversation. Give one conversation in a file.";
-            return Err(damaged(source.line_of(second), problem));
+            return Err(damaged(source.line_of(&records[1]).or_else(|| source.line_of_value(1)), problem));
         }
         messages => Node::List(messages.to_vec()),
     };
-    let recording = Recording::of(&document)
-        .map_err(|fault| damaged(fault.culprit.and_then(|culprit| source.line_of(culprit)), &fault.problem))?;
+    let line_of = |culprit: &Node| {
+        let is_culprit = |message| std::ptr::eq(message, culprit);
+        let record = document.items().iter().position(is_culprit).filter(|_| records.len() > 1);
+        source.line_of(culprit).or_else(|| source.line_of_value(record?))
+    };
+    let recording =
+        Recording::of(&document).map_err(|fault| damaged(fault.culprit.and_then(line_of), &fault.problem))?;
     let mut fields = vec![
         ("format", Node::Text(recording.format.name())),
         ("model", recording.model.map_or(Node::Null, Node::Text)),

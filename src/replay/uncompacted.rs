@@ -1,0 +1,95 @@
+//! The run with no compaction. Laying out each of its requests would take time that grows with the square of the
+//! run's length, so the whole history is laid out once and each request is a prefix of that.
+
+use super::Replay;
+use super::cache::LOOK_BACK;
+use super::meter::{Meter, Work};
+use super::prompt::Prompt;
+use super::result::Run;
+use crate::emit::{Layout, Piece, View};
+use crate::error::Result;
+use crate::models::Reasoning;
+use crate::options::MarkerStyle;
+use crate::read::Role;
+use crate::scene::Scene;
+
+impl Replay<'_> {
+    /// Also learns `sizes`, so it comes before any other run.
+    pub(super) fn run_uncompacted(&mut self) -> Result<Run> {
+        let policy = &self.options.uncompacted;
+        let mut engine = self.engine_for(policy)?;
+        let drops_reasoning = policy.settings.model.reasoning == Reasoning::CurrentTurn;
+        engine.settings.model.reasoning = Reasoning::Kept;
+        std::mem::swap(&mut engine.transcript, &mut self.history);
+        let scene = engine.scene();
+        let mut growth = Growth::new(&scene, drops_reasoning);
+        let mut meter = Meter::new(&self.options, policy);
+        for (index, call) in self.calls.iter().enumerate() {
+            let prompt = growth.request(call.entries);
+            self.sizes.learn(prompt.raw(), call.recorded_tokens);
+            meter.send(prompt, call, self.sizes.at(index), Work::default());
+        }
+        self.history = engine.transcript;
+        Ok(meter.run)
+    }
+}
+
+struct Growth<'s, 'a> {
+    scene: &'s Scene<'a>,
+    layout: Layout<'a>,
+    /// Whether the model stops seeing reasoning once the user has spoken again.
+    drops_reasoning: bool,
+    prompt: Prompt,
+    /// How many pieces have been sent, and how many of those precede the user's last message.
+    sent: usize,
+    settled: usize,
+    /// How many pieces the system prompt and the task take.
+    opening: usize,
+    /// Whether the last marker of the recording so far asks for the longer lifetime.
+    is_marker_extended: bool,
+}
+
+impl<'s, 'a> Growth<'s, 'a> {
+    fn new(scene: &'s Scene<'a>, drops_reasoning: bool) -> Growth<'s, 'a> {
+        let layout = Layout::of(scene, View { checkpoint: None, clips: &[], bare_until: 0 });
+        let opening = layout.body + layout.pieces[layout.body..].partition_point(|piece| piece.at < scene.opening.end);
+        let is_marker_extended = scene.preamble.markers.last() == Some(&true);
+        let prompt = Prompt::new(scene);
+        Growth { scene, layout, drops_reasoning, prompt, sent: 0, settled: 0, opening, is_marker_extended }
+    }
+
+    /// The request that sends the first `entries` of the history.
+    fn request(&mut self, entries: usize) -> &mut Prompt {
+        let (pieces, previous) = (&mut self.layout.pieces, self.sent);
+        // A note that stands before the reply was part of the request.
+        let is_sent = |piece: &&Piece| piece.at < entries + usize::from(piece.entry().is_none());
+        self.sent += pieces[previous..].iter().take_while(is_sent).count();
+        let mut kept = previous;
+        let user = (previous..self.sent).rfind(|&piece| pieces[piece].role == Role::User);
+        if let Some(user) = user.filter(|_| self.drops_reasoning) {
+            kept = std::mem::replace(&mut self.settled, user);
+            pieces[kept..user].iter_mut().for_each(|piece| piece.tokens -= std::mem::take(&mut piece.reasoning_tokens));
+        }
+        self.prompt.keep(kept);
+        self.prompt.extend(&pieces[kept..self.sent]);
+        self.mark(previous);
+        &mut self.prompt
+    }
+
+    /// As the engine does: the opening, the end and, if that is too far on to find it, the `previous` end.
+    fn mark(&mut self, previous: usize) {
+        let (settings, prompt) = (self.scene.settings, &mut self.prompt);
+        let new_entries = self.layout.pieces[previous..self.sent].iter().filter_map(Piece::entry);
+        if let Some(marker) = new_entries.flat_map(|entry| &entry.markers).last() {
+            self.is_marker_extended = marker.extended;
+        }
+        prompt.has_extended_cache =
+            settings.extended_cache.unwrap_or(self.is_marker_extended && settings.markers.is_some());
+        let Some(style) = settings.markers else { return };
+        let new_positions: u32 = prompt.blocks[previous + 1..].iter().map(|block| block.positions).sum();
+        let is_far = style == MarkerStyle::CacheControl && new_positions >= LOOK_BACK;
+        prompt
+            .placed_markers
+            .extend([self.opening.min(self.sent), self.sent].into_iter().chain(is_far.then_some(previous)));
+    }
+}
