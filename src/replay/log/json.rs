@@ -83,7 +83,7 @@ pub struct Source<'a>(Cow<'a, str>);
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str) -> Source<'a> {
-        Source(without_lone_surrogates(text.strip_prefix('\u{feff}').unwrap_or(text)))
+        Source(without_lone_surrogates(text.strip_prefix('\u{feff}').unwrap_or(text).trim_end()))
     }
 
     /// Each value in the text, or the line that is damaged and how.
@@ -103,7 +103,8 @@ impl<'a> Source<'a> {
         let lines = || (1..).zip(self.0.lines()).filter(|(_, line)| !line.trim().is_empty());
         let error_in = |line: &str| serde_json::from_str::<Json>(line).err();
         let is_whole = |(_, line): (usize, &str)| line.starts_with('{') && error_in(line).is_none();
-        let is_json_lines = lines().next().into_iter().chain(lines().last()).any(is_whole);
+        let opens_array = lines().next()?.1.trim_end().ends_with('[');
+        let is_json_lines = !opens_array && lines().take(2).any(is_whole);
         lines().filter(|_| is_json_lines).find_map(|(number, line)| Some((number, error_in(line)?)))
     }
 

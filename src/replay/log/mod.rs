@@ -28,7 +28,7 @@ pub fn read(text: &str) -> Result<String> {
         messages => Node::List(messages.to_vec()),
     };
     let line_of = |culprit: &Node| {
-        let is_culprit = |message| std::ptr::eq(message, culprit);
+        let is_culprit = |message: &Node| std::ptr::eq(message, culprit);
         let record = document.items().iter().position(is_culprit).filter(|_| records.len() > 1);
         source.line_of(culprit).or_else(|| source.line_of_value(record?))
     };
