@@ -10,7 +10,7 @@ function Chat() {
   const [editing, setEditing] = useState<string>();
   const busy = status === 'submitted' || status === 'streaming';
   const removed = new Map(report?.removed.map(({ index, how }) => [index, how]));
-  useEffect(() => void scrollTo(0, document.body.scrollHeight), [messages]);
+  useEffect(() => void document.querySelector('li:last-child')?.scrollIntoView(false), [messages]);
 
   function edit(message?: ChatMessage) {
     setEditing(message?.id);

@@ -8,7 +8,7 @@ import { createCompactor } from 'context-compactor';
 import { modelCallbacks, withCompaction } from 'context-compactor/ai-sdk';
 import { description, input, instructions, readLog, task } from '../../examples/log.ts';
 import { CEILING, agentRequests, assertCompactedRun, providerFor } from '../support/agent-run.mjs';
-import { FACT, SUMMARY, isCallback, isClassify, isSummary, syntheticModel } from '../support/provider/synthetic-model.mjs';
+import { FACT, SUMMARY, isCallback, isClassify, isSummary, syntheticModel, tidyingModel } from '../support/provider/synthetic-model.mjs';
 
 const read_log = tool({ description, inputSchema: input, execute: readLog });
 const stopWhen = isStepCount(50);
@@ -176,10 +176,10 @@ test('facts come back from the history after a restart, unless their call failed
 
 for (const [modelName, modelAt] of Object.entries(MODELS)) {
   test(`a run with ${modelName} that is stored as a UI message carries on where it was`, async (t) => {
-    const provider = await providerFor(t, { reply: (request) => (request.lastText === 'Thanks' ? { text: 'Welcome.' } : syntheticModel(request)) });
+    const provider = await providerFor(t, { reply: tidyingModel });
     const { model, tools } = withCompaction(modelAt(provider), { maxTokens: CEILING });
     const stored = [];
-    for (const text of [task, 'Thanks']) {
+    for (const text of [task, 'Tidy up', 'Thanks']) {
       stored.push({ id: text, role: 'user', parts: [{ type: 'text', text }] });
       const messages = await convertToModelMessages(stored);
       const { stream } = streamText({ model, instructions, messages, tools: { read_log, ...tools }, stopWhen, providerOptions: { openai: { store: false } } });

@@ -37,6 +37,7 @@ test('the browser chat', async (t) => {
     assert.match(messages[3], /^A synthetic reply to "Question 2\?"/);
     assert.ok(sent().body.messages.length < 2 * TURNS - 1);
     assert.ok(sent().text.includes(SUMMARY));
+    assert.ok(agentRequests(provider).some(({ cached }) => cached > 0), 'markers made in the page reach the provider');
     assert.ok((await page.locator('li[data-removed]').count()) > 0);
     assert.match(await page.getByRole('status').textContent(), /[1-9]\d* messages condensed/);
   });

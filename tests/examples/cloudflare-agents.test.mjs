@@ -6,7 +6,7 @@ import { readLog, task } from '../../examples/log.ts';
 import { root } from '../../scripts/shell.mjs';
 import { agentRequests, assertCompactedRun, providerFor } from '../support/agent-run.mjs';
 import { tempFolder } from '../support/installed.mjs';
-import { FACT, syntheticModel } from '../support/provider/synthetic-model.mjs';
+import { FACT, tidyingModel } from '../support/provider/synthetic-model.mjs';
 import { startWorker } from '../support/workerd.mjs';
 
 const PATH = '/agents/chat-agent/incident';
@@ -23,7 +23,7 @@ async function say(worker, text) {
 }
 
 test("Cloudflare's Agents SDK keeps the whole chat, sends the compacted one, and resumes after a restart", async (t) => {
-  const provider = await providerFor(t, { reply: (request) => (request.lastText === 'Thanks' ? { text: 'Welcome.' } : syntheticModel(request)) });
+  const provider = await providerFor(t, { reply: tidyingModel });
   const options = { config: join(root, 'examples/cloudflare-agents/wrangler.jsonc'), vars: { ...provider.env, API_SECRET: 'secret' }, persist: tempFolder() };
   let worker = await startWorker(options);
   t.after(() => worker.close());
@@ -36,6 +36,7 @@ test("Cloudflare's Agents SDK keeps the whole chat, sends the compacted one, and
   const pages = parts.filter(({ type }) => type === 'tool-read_log');
   assert.deepEqual(pages.map(({ output }) => output), Array.from({ length: 30 }, (_, index) => readLog({ page: index + 1 })));
 
+  await say(worker, 'Tidy up');
   await worker.close();
   worker = await startWorker(options);
   const before = agentRequests(provider).at(-1);

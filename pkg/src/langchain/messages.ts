@@ -1,12 +1,8 @@
 // LangChain's messages as the engine's `ai-sdk` format, which has the same four roles, and back again.
 import { AIMessage, HumanMessage, SystemMessage, ToolMessage, type BaseMessage, type ContentBlock } from '@langchain/core/messages';
+import type { Part as PromptPart } from '../ai-sdk/trail.js';
 
-export interface Part {
-  type: string;
-  text?: string;
-  toolCallId?: string;
-  toolName?: string;
-  input?: unknown;
+interface Part extends PromptPart {
   output?: { type: string; value?: string | Part[] };
   /** Where in the original message's content this part came from. */
   block?: number;

@@ -39,3 +39,10 @@ export function syntheticModel(request) {
   const points = [1, 2, 3, 4, 5, 6].map((point) => `Point ${point} is filler that stands in for a real answer, so that the conversation grows.`);
   return { text: `A synthetic reply to "${request.lastText.slice(0, 80)}". ${points.join(' ')}` };
 }
+
+/** After the log, compacts on "Tidy up", so that the request for the next message has no reason to. */
+export function tidyingModel(request) {
+  if (isCallback(request) || !['Tidy up', 'Thanks'].includes(request.lastText)) return syntheticModel(request);
+  const tidies = request.lastText === 'Tidy up' && !request.lastCall;
+  return tidies ? { calls: [{ name: 'compact_context', input: { reason: 'The log is read.' } }] } : { text: 'Done.' };
+}
