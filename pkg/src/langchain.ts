@@ -4,7 +4,7 @@ import { Command, ReducedValue, StateSchema } from '@langchain/langgraph';
 import { CompactorError, createCompactor, isContextOverflow } from 'context-compactor';
 import type { ClassifyRequest, CompactorOptions, CompactorState, Report } from 'context-compactor';
 import { createMiddleware, initChatModel, tool, type AgentMiddleware, type ToolRuntime } from 'langchain';
-import { z } from 'zod';
+import { z } from 'zod/v4';
 import { applyOwnCalls } from './ai-sdk/own-calls.js';
 import { withAnthropicMarkers } from './langchain/markers.js';
 import { fromEngine, toEngine } from './langchain/messages.js';

@@ -1,22 +1,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { agentRequests, assertCompactedRun, providerFor } from '../support/agent-run.mjs';
+import { assertRecoveredRun } from '../support/agent-run.mjs';
 import { exec, startCommand, tempFolder } from '../support/installed.mjs';
-import { SUMMARY, isCallback, syntheticModel } from '../support/provider/synthetic-model.mjs';
+import { SUMMARY } from '../support/provider/synthetic-model.mjs';
 import { WRANGLER_OFFLINE } from '../support/workerd.mjs';
 
-const runExample = (name, env) => exec('node', ['scripts/example.mjs', name], { env: { ...env, LANGSMITH_TRACING: 'false' } });
+const runExample = (name, env) => exec('node', ['scripts/example.mjs', name], { env });
 
 for (const name of ['anthropic-loop', 'openai-loop', 'ai-sdk', 'langchain', 'openai-agents']) {
-  test(`${name} finishes a long task under its ceiling, and recovers from an overflow`, async (t) => {
-    const provider = await providerFor(t, {
-      reply: (request) => (request.lastCall?.input.page === 27 && provider.overflows.length === 0 ? { overflow: true } : syntheticModel(request)),
-    });
-    assertCompactedRun(provider, await runExample(name, provider.env));
-    const retry = agentRequests(provider).find(({ lastCall }) => lastCall?.input.page === 27);
-    assert.ok(retry.tokens < provider.overflows[0].tokens);
-    assert.ok(provider.requests.some(isCallback));
-  });
+  test(`${name} finishes a long task under its ceiling, and recovers from an overflow`, (t) => assertRecoveredRun(t, (env) => runExample(name, env)));
 }
 
 test('an example runs with no API key', async () => {

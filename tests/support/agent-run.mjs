@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { task } from '../../examples/log.ts';
 import { startProvider } from './provider.mjs';
-import { FACT, isCallback } from './provider/synthetic-model.mjs';
+import { FACT, isCallback, syntheticModel } from './provider/synthetic-model.mjs';
 
 export const CEILING = 8_000;
 
@@ -33,4 +33,15 @@ export function assertCompactedRun(provider, answer) {
   assert.match(answer, /request 2-7 for \/orders\/2171 /, 'the agent can recall a page that left');
   const hitRate = sum(requests, 'cached') / sum(requests, 'tokens');
   assert.ok(hitRate > 0.5, `the cache hit rate is ${hitRate}`);
+}
+
+/** The same for a program that prints its answer and meets one overflow. `run` is given the provider's environment. */
+export async function assertRecoveredRun(test, run) {
+  const isLate = ({ lastCall }) => lastCall?.input.page === 27;
+  const provider = await providerFor(test, {
+    reply: (request) => (isLate(request) && provider.overflows.length === 0 ? { overflow: true } : syntheticModel(request)),
+  });
+  assertCompactedRun(provider, await run({ ...provider.env, LANGSMITH_TRACING: 'false' }));
+  assert.ok(agentRequests(provider).find(isLate).tokens < provider.overflows[0].tokens, 'the second try is smaller');
+  assert.ok(provider.requests.some(isCallback));
 }
