@@ -14,13 +14,22 @@ thread_local! {
     static INSPECTED: RefCell<Option<(Hash, Requests)>> = const { RefCell::new(None) };
 }
 
+/// Grows the memory once for the work on an input, since each small step would set off the host's garbage collector.
+fn make_room(input_bytes: usize) {
+    let mut room = Vec::<u8>::new();
+    _ = room.try_reserve_exact(input_bytes.saturating_mul(4));
+    std::hint::black_box(room);
+}
+
 #[wasm_bindgen(js_name = readLog)]
 pub fn read_log(text: &str) -> Result<String, Error> {
+    make_room(text.len());
     replay::log::read(text)
 }
 
 #[wasm_bindgen(js_name = replay)]
 pub fn replay_all(transcript: &[u8], options: &[u8], on_progress: Option<Function>) -> Result<String, JsValue> {
+    make_room(transcript.len());
     let mut thrown = None;
     let replayed = replay::replay(&Tape::first(transcript), &Tape::first(options), &mut |done, total| {
         if let Some(on_progress) = on_progress.as_ref().filter(|_| thrown.is_none()) {
@@ -33,6 +42,7 @@ pub fn replay_all(transcript: &[u8], options: &[u8], on_progress: Option<Functio
 #[wasm_bindgen(js_name = requestAt)]
 pub fn request_at(transcript: &[u8], options: &[u8], policy: &[u8], turn: &[u8]) -> Result<String, Error> {
     let key = Hash::of(transcript).then(Hash::of(options)).then(Hash::of(policy));
+    make_room(transcript.len());
     let turn = Tape::first(turn);
     INSPECTED.with_borrow_mut(|inspected| {
         let requests = match inspected.take().filter(|(known, requests)| *known == key && requests.covers(&turn)) {

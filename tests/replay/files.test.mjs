@@ -45,7 +45,7 @@ test('damage in JSON Lines is reported at its own line', () => {
 });
 
 test('damage in one JSON document is reported at its line', () => {
-  refused('[\n{"role":"user","content":"a"},\n{"role":"assistant" "content":"b"}\n]', /^Line 3: .*column 21/);
+  refused('[\n{"role":"user","content":"a"},\n{"role":"assistant" "content":"b"}\n]', /^Line 3: .*column 21, where it reads `"content"/);
   refused('[\n{"role":"user","content":"a"},\n{"role":"assistant","content":"b"}', /^Line 3: .*stops in the middle/);
   refused('{"messages":[\n{"role":"user","content":"a"}\n\n', /^Line 2: .*stops in the middle/);
   refused('[\n{"role":"user","content":"a"},\n{"role":"narrator","content":"b"}\n]', /^Line 3: messages\[1\]/);

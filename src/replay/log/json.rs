@@ -1,6 +1,7 @@
 //! JSON and JSON Lines, read and written with keys in their order, since a provider's cache depends on it.
 
 use crate::json::Node;
+use crate::text;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
@@ -93,8 +94,13 @@ impl<'a> Source<'a> {
             let (line, error) = self.damaged_line().unwrap_or((error.line(), error));
             let message = error.to_string();
             let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
-            let problem = if error.is_eof() { "it stops in the middle of a value" } else { problem };
-            (line, format!("The JSON is damaged at column {}: {problem}.", error.column()))
+            if error.is_eof() {
+                return (line, "The JSON stops in the middle of a value.".into());
+            }
+            let column = error.column().max(1);
+            let rest = self.0.lines().nth(line.saturating_sub(1)).and_then(|line| line.get(column - 1..));
+            let found = text::head(rest.unwrap_or(""), 20);
+            (line, format!("This is not valid JSON: {problem} at column {column}, where it reads `{found}`."))
         })
     }
 
