@@ -58,3 +58,9 @@ test('a file that is not one conversation says what it is', () => {
   refused(jsonLines([body, body]), /^Line 2: .*one conversation/);
   refused('['.repeat(100_000), /^Line 1: .*recursion/);
 });
+
+test('too many values are refused before they use up the memory, but text that looks like values is not', () => {
+  const values = '[0],'.repeat(5_000_001);
+  assert.throws(() => readTranscript(`[${values}0]`), { code: 'too_large', message: /10 million/ });
+  assert.equal(readTranscript(JSON.stringify([{ role: 'user', content: `\\"${values}` }])).messages.length, 1);
+});

@@ -87,6 +87,22 @@ impl<'a> Source<'a> {
         Source(without_lone_surrogates(text.strip_prefix('\u{feff}').unwrap_or(text).trim_end()))
     }
 
+    /// Whether it holds more than about `limit` values and keys, found without the memory that parsing would take.
+    pub fn has_more_values_than(&self, limit: usize) -> bool {
+        let (mut in_string, mut is_escaped, mut in_scalar) = (false, false, false);
+        let mut starts = self.0.bytes().filter(|&byte| {
+            let is_quote = byte == b'"' && !is_escaped;
+            is_escaped = byte == b'\\' && !is_escaped;
+            in_string ^= is_quote;
+            if in_string {
+                return is_quote;
+            }
+            let was_in_scalar = std::mem::replace(&mut in_scalar, byte.is_ascii_alphanumeric() || byte == b'.');
+            matches!(byte, b'[' | b'{') || in_scalar && !was_in_scalar
+        });
+        starts.nth(limit).is_some()
+    }
+
     /// Each value in the text, or the line that is damaged and how.
     pub fn parse(&self) -> Result<Vec<Json<'_>>, (usize, String)> {
         let values = serde_json::Deserializer::from_str(&self.0).into_iter();

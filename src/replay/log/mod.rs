@@ -10,9 +10,15 @@ use crate::error::{Code, Error, Result};
 use crate::json::Node;
 use json::{Json, Source};
 
+/// Each takes far more memory than text, and WebAssembly has 4 GiB.
+const MAX_VALUES: usize = 10_000_000;
+
 /// The transcript as JSON, in the shape of `Transcript` in `pkg/src/replay-types.ts`. No text makes it panic.
 pub fn read(text: &str) -> Result<String> {
     let source = Source::new(text);
+    if source.has_more_values_than(MAX_VALUES) {
+        return Err(Code::TooLarge.because("The file is past the limit of 10 million JSON values and keys."));
+    }
     let values = source.parse().map_err(|(line, problem)| damaged(Some(line), &problem))?;
     let records: Vec<Node> = values.iter().map(Json::node).collect();
     let document = match &records[..] {
