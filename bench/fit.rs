@@ -3,6 +3,7 @@
 //!
 //!     cargo run --example fit -- FOLDER
 
+use context_compactor::compact::working_set::gather::gather;
 use context_compactor::compact::working_set::pool::{Pool, bare};
 use context_compactor::compact::working_set::worth::{chance, chunk_signs, name_signs};
 use context_compactor::engine::Engine;
@@ -16,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 const TURNS_BETWEEN_SAMPLES: usize = 5;
-const TURNS_AHEAD: usize = 16;
+const TURNS_AHEAD: usize = 24;
 const FOLDS: usize = 4;
 
 struct Sample {
@@ -55,7 +56,7 @@ fn needs(transcript: &Transcript, start: usize, end: usize) -> Vec<[Vec<&str>; 2
 
 /// What each line and each name that the prompt lacks would earn, if every step were worth one.
 fn credits<'t>(pool: &Pool<'t>, steps: &[[Vec<&'t str>; 2]]) -> [FxHashMap<&'t str, f32>; 2] {
-    [(0, &pool.line_usage), (1, &pool.names)].map(|(kind, known)| {
+    [(0, &pool.line_usage.list), (1, &pool.names.list)].map(|(kind, known)| {
         let missing: FxHashSet<_> = known.iter().filter(|usage| !usage.covered).map(|usage| usage.text).collect();
         let mut credits = FxHashMap::default();
         for step in steps {
@@ -73,26 +74,30 @@ fn samples(file: &Value) -> [Vec<Sample>; 2] {
     let (transcript, opening) = (&engine.transcript, 0..engine.scene().opening.end);
     let turns = Structure::of(transcript, 0..transcript.len(), engine.settings.format.rules()).turns;
     let [mut chunks, mut named] = [Vec::new(), Vec::new()];
-    for turn in (8..turns.len().saturating_sub(TURNS_AHEAD / 2)).step_by(TURNS_BETWEEN_SAMPLES) {
-        let pool = Pool::gather_until(transcript, turns[turn - 3], turns[turn], std::slice::from_ref(&opening), &[]);
+    for turn in (8..turns.len().saturating_sub(TURNS_AHEAD / 3)).step_by(TURNS_BETWEEN_SAMPLES) {
+        let pool = gather(transcript, turns[turn - 3], turns[turn], std::slice::from_ref(&opening), &[]);
         let horizon = turns.get(turn + TURNS_AHEAD).copied().unwrap_or(transcript.len());
         let [for_lines, for_names] = credits(&pool, &needs(transcript, turns[turn], horizon));
-        for chunk in &pool.chunks {
+        for (index, chunk) in pool.chunks.iter().enumerate() {
             let lines = pool.lines[chunk.lines.clone()].iter().filter_map(|line| line.usage);
-            let lines = lines.map(|usage| &pool.line_usage[usage]).filter(|usage| !usage.covered);
+            let lines = lines.map(|usage| &pool.line_usage.list[usage]).filter(|usage| !usage.covered);
             let credit: f32 = lines.filter_map(|usage| for_lines.get(usage.text)).sum();
             let (bytes, novelty) = pool.novelty(chunk);
             if novelty > 0.0 {
                 chunks.push(Sample {
-                    signs: chunk_signs(&pool, chunk).into(),
+                    signs: chunk_signs(&pool, index).into(),
                     credit: credit.min(1.0),
                     tokens: bytes as f32 / 3.6 + 10.0,
                 });
             }
         }
-        for name in pool.names.iter().filter(|name| !name.covered) {
+        for name in pool.names.list.iter().filter(|name| !name.covered) {
             let credit = for_names.get(name.text).copied().unwrap_or(0.0);
-            named.push(Sample { signs: name_signs(name).into(), credit, tokens: name.text.len() as f32 / 3.6 + 1.0 });
+            named.push(Sample {
+                signs: name_signs(&pool, name).into(),
+                credit,
+                tokens: name.text.len() as f32 / 3.6 + 1.0,
+            });
         }
     }
     [chunks, named]

@@ -6,6 +6,9 @@ use xxhash_rust::xxh3::xxh3_64;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Hash(pub u64);
 
+/// A number for each fingerprint. Every table is one of these, so that the module holds one table's code.
+pub type Index = rustc_hash::FxHashMap<Hash, usize>;
+
 impl Hash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Hash {
         Hash(xxh3_64(bytes.as_ref()))

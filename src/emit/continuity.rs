@@ -59,7 +59,11 @@ impl Continuity {
     pub fn strands_reasoning(&self, layout: &Layout) -> bool {
         let unshared = &layout.pieces[layout.body + self.shared..];
         let is_verbatim = |piece: &&Piece| piece.entry().is_some_and(|entry| entry.fingerprint == piece.fingerprint);
-        let trusted = if self.extends { unshared.iter().take_while(is_verbatim).count() } else { 0 };
+        let verbatim = unshared.iter().take_while(is_verbatim).count();
+        // A result that was added or shortened comes after the reasoning in its own message.
+        let lacks_nothing = |piece: &&Piece| piece.edit.as_ref().is_none_or(|edit| edit.omitted.is_empty());
+        let trusted =
+            if self.extends { verbatim + unshared.get(verbatim).filter(lacks_nothing).iter().len() } else { 0 };
         unshared[trusted..].iter().any(Piece::has_claude_reasoning)
     }
 

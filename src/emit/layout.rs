@@ -50,8 +50,6 @@ pub struct Layout<'a> {
 
 struct Note {
     before: usize,
-    /// Notes before the same entry go in the order in which they were first sent.
-    since: usize,
     text: String,
 }
 
@@ -88,11 +86,7 @@ impl<'a> Layout<'a> {
         let live_start = builder.pieces.len();
         let live = Structure::of(transcript, upto..transcript.len(), rules);
         let facts = builder.unrecorded_facts(&live);
-        let note = |&(fact, before): &(&Fact, usize)| Note {
-            before,
-            since: fact.before.unwrap_or(usize::MAX),
-            text: markup::fact_note(&fact.text),
-        };
+        let note = |&(fact, before): &(&Fact, usize)| Note { before, text: markup::fact_note(&fact.text) };
         builder.add_stretch(&live, facts.iter().map(note).collect());
         builder.finish();
 
@@ -142,8 +136,9 @@ impl<'s, 'a> Builder<'s, 'a> {
     }
 
     fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<Note>) {
-        notes.extend(structure.strays.iter().filter_map(|&stray| self.stray_note(structure, stray)));
-        notes.sort_by_key(|note| (note.before, note.since));
+        // A stray's note is older than a fact's in the same place, so it stays ahead.
+        notes.splice(0..0, structure.strays.iter().filter_map(|&stray| self.stray_note(structure, stray)));
+        notes.sort_by_key(|note| note.before);
         let mut notes = notes.into_iter().peekable();
         let mut answers: Vec<_> =
             structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
@@ -186,7 +181,7 @@ impl<'s, 'a> Builder<'s, 'a> {
             self.scene.reference(stray.entry)
         );
         markup::quoted_block(markup::HISTORY, "", text::head(&result.text, STRAY_BYTES), &mut note);
-        Some(Note { before, since: stray.entry, text: markup::note(&note) })
+        Some(Note { before, text: markup::note(&note) })
     }
 
     fn add_entry(&mut self, index: usize, answers: &[(usize, &Unanswered)], strays: &[PartId]) {

@@ -29,6 +29,8 @@ pub enum Use {
     Command,
     Written,
     Replaced,
+    /// Any other argument of a command or an edit, or the header of a patch.
+    Argument,
 }
 
 #[derive(Debug)]
@@ -90,7 +92,7 @@ fn leaves<'v>(key: &'v str, value: &'v Value, found: &mut Vec<(&'v str, &'v Valu
 
 fn write_fields(fields: &[(&str, &Value)], out: &mut String) {
     for (key, value) in fields {
-        let is_block = value.as_str().is_some_and(|text| text.contains('\n'));
+        let is_block = value.as_str().is_some_and(|text| text.len() >= 24 || text.contains('\n'));
         out.extend([*key, if is_block { ":\n" } else { ": " }]);
         match value {
             Value::String(text) => out.push_str(text),
@@ -137,6 +139,7 @@ impl Action {
             let file = action.touch(path, if in_part { How::Edited } else { How::Overwritten });
             of(Field::Old).for_each(|old| action.add(Use::Replaced, file, old));
             of(Field::New).for_each(|new| action.add(Use::Written, file, new));
+            of(Field::Command).for_each(|mode| action.add(Use::Argument, None, mode));
         } else if !command.is_empty() {
             action.add(Use::Command, None, &command.join(" "));
             action.read_command();
@@ -146,7 +149,12 @@ impl Action {
             let mut lines = String::new();
             write_fields(&all, &mut lines);
             action.add(Use::Command, None, lines.trim_end());
+            return action;
         }
+        let others = texts
+            .iter()
+            .filter(|(field, text)| ![Field::Command, Field::Old, Field::New].contains(field) && !is_patch(text));
+        others.for_each(|(_, text)| action.add(Use::Argument, None, text));
         action
     }
 
@@ -185,7 +193,8 @@ impl Action {
     fn add(&mut self, role: Use, file: Option<usize>, text: &str) {
         if !text.is_empty() {
             self.sections.push(Section { range: self.text.len()..self.text.len() + text.len(), role, file });
-            self.text.extend([text, "\n"]);
+            // The blank line keeps excerpts of two sections from being joined.
+            self.text.extend([text, "\n\n"]);
         }
     }
 
@@ -209,6 +218,7 @@ impl Action {
                 _ if header.is_some() || text::starts_with_any(line, &["@@", "*** ", "--- a/", "--- /", "diff "]) => {
                     self.add(Use::Replaced, file, std::mem::take(&mut old).trim_end());
                     self.add(Use::Written, file, std::mem::take(&mut new).trim_end());
+                    header.inspect(|_| self.add(Use::Argument, None, line));
                     file = header.map_or(file, |(path, how)| self.touch(path.trim(), how));
                 }
                 ("-", text) => old.extend([text, "\n"]),
@@ -267,6 +277,10 @@ fn is_file_name(word: &str) -> bool {
         && word.chars().all(|c| c.is_alphanumeric() || "/._-~@+".contains(c))
 }
 
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 /// Whether two paths, either of them relative, name one file.
 pub fn same_file(a: &str, b: &str) -> bool {
     let (a, b) = (a.trim_start_matches("./"), b.trim_start_matches("./"));
@@ -279,7 +293,8 @@ mod tests {
     use super::*;
 
     fn sections(action: &Action) -> Vec<(Use, &str)> {
-        action.sections.iter().map(|section| (section.role, &action.text[section.range.clone()])).collect()
+        let sections = action.sections.iter().filter(|section| section.role != Use::Argument);
+        sections.map(|section| (section.role, &action.text[section.range.clone()])).collect()
     }
 
     #[test]

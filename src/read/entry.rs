@@ -40,10 +40,16 @@ pub struct Entry {
     pub fingerprint: Hash,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PartId {
     pub entry: usize,
     pub part: usize,
+}
+
+impl PartId {
+    pub fn key(self) -> Hash {
+        Hash(self.entry as u64).and(self.part)
+    }
 }
 
 #[derive(Debug)]

@@ -64,7 +64,8 @@ impl Record {
             block(name, "", out, |out| items.iter().for_each(|item| list_item(item, out)));
         }
         write_excerpts(scene, checkpoint, out);
-        quoted_block(markup::NAMES, r#"note="Other names from those turns, spelt exactly.""#, &checkpoint.names, out);
+        let spelt = r#"note="Other names from those turns, spelt exactly. Each line is from one message.""#;
+        block(markup::NAMES, spelt, out, |out| write_names(scene, &checkpoint.names, out));
         let under_way = r#"note="An earlier message. The turns right after this record were still answering it.""#;
         block(markup::REQUEST, under_way, out, |out| write_quotes(scene, &request, out));
         text + markup::RECORD_END
@@ -96,6 +97,17 @@ fn write_quotes(scene: &Scene, spans: &[Span], out: &mut String) {
             shown = span.end;
         }
         out.push_str(if shown < part.text.len() && !is_own { " […]\n" } else { "\n" });
+    }
+}
+
+fn write_names(scene: &Scene, spans: &[Span], out: &mut String) {
+    for group in spans.chunk_by(|a, b| a.id.entry == b.id.entry) {
+        for span in group {
+            quote(span.text(scene.transcript), out);
+            out.push(' ');
+        }
+        out.pop();
+        out.push('\n');
     }
 }
 

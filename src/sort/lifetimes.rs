@@ -5,7 +5,7 @@ use super::pins::{self, Opening};
 use crate::count::Counter;
 use crate::hash::Hash;
 use crate::options::Settings;
-use crate::read::action::How;
+use crate::read::action::{How, file_name};
 use crate::read::{Entry, Part, PartId, Role, Transcript};
 use crate::text::rules::Cues;
 use rustc_hash::FxHashMap;
@@ -36,10 +36,6 @@ struct Latest<'t> {
     /// By file name, with the whole path.
     change: FxHashMap<&'t str, (&'t str, usize, How)>,
     mention: FxHashMap<&'t str, usize>,
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 fn same_action(part: &Part) -> Hash {

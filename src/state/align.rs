@@ -132,7 +132,7 @@ impl Checkpoint {
         for entries in [&mut self.kept, &mut self.outdated] {
             *entries = entries.iter().filter_map(|entry| entry.checked_sub(lost)).collect();
         }
-        for spans in [&mut self.words, &mut self.notes, &mut self.excerpts] {
+        for spans in [&mut self.words, &mut self.notes, &mut self.excerpts, &mut self.names] {
             spans.retain(|span| span.id.entry >= lost);
             spans.iter_mut().for_each(|span| span.id.entry -= lost);
         }

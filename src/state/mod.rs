@@ -5,14 +5,16 @@
 
 mod align;
 mod seen;
+mod span;
 
 pub use seen::Seen;
+pub use span::Span;
 
 use crate::count::Calibration;
 use crate::error::{Code, Result};
 use crate::hash::Hash;
 use crate::metrics::Tally;
-use crate::read::{PartId, Transcript};
+use crate::read::Transcript;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -35,37 +37,6 @@ impl Anchor {
     }
 }
 
-/// A byte range of a part's plain text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(from = "[usize; 4]", into = "[usize; 4]")]
-pub struct Span {
-    pub id: PartId,
-    pub start: usize,
-    pub end: usize,
-}
-
-impl From<[usize; 4]> for Span {
-    fn from([entry, part, start, len]: [usize; 4]) -> Span {
-        Span { id: PartId { entry, part }, start, end: start.saturating_add(len) }
-    }
-}
-
-impl From<Span> for [usize; 4] {
-    fn from(span: Span) -> [usize; 4] {
-        [span.id.entry, span.id.part, span.start, span.end - span.start]
-    }
-}
-
-impl Span {
-    pub fn new(id: PartId, range: std::ops::Range<usize>) -> Span {
-        Span { id, start: range.start, end: range.end }
-    }
-
-    pub fn text<'t>(&self, transcript: &'t Transcript) -> &'t str {
-        transcript.part(self.id).and_then(|part| part.plain().get(self.start..self.end)).unwrap_or("")
-    }
-}
-
 /// One compaction: a record stands in for the entries before `upto`, apart from those that are kept.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -82,13 +53,17 @@ pub struct Checkpoint {
     pub task: String,
     /// The user's message that the turns after the record were still answering.
     pub request: Option<usize>,
+    #[serde(with = "span")]
     pub words: Vec<Span>,
+    #[serde(with = "span")]
     pub notes: Vec<Span>,
+    #[serde(with = "span")]
     pub excerpts: Vec<Span>,
     /// The entries whose excerpts show a file that was changed afterwards.
     pub outdated: Vec<usize>,
     pub ledger: Ledger,
-    pub names: String,
+    #[serde(with = "span")]
+    pub names: Vec<Span>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -236,7 +211,8 @@ impl State {
     fn is_plausible(&self) -> bool {
         const MOST: usize = 1 << 30;
         let within = |checkpoint: &Checkpoint| {
-            let spans = checkpoint.words.iter().chain(&checkpoint.notes).chain(&checkpoint.excerpts);
+            let spans =
+                checkpoint.words.iter().chain(&checkpoint.notes).chain(&checkpoint.excerpts).chain(&checkpoint.names);
             let mut entries = spans.map(|span| span.id.entry).chain(checkpoint.kept.iter().copied());
             checkpoint.upto <= checkpoint.anchor.0 && entries.all(|entry| entry < checkpoint.upto)
         };

@@ -1,5 +1,7 @@
 //! The working set: the earlier text most likely to be needed again, for as long as that pays for its place.
 
+mod chunking;
+pub mod gather;
 pub mod pool;
 mod staleness;
 pub mod worth;
@@ -15,8 +17,8 @@ use std::ops::Range;
 /// How much of the agent's own prose the record quotes while no summary covers it.
 pub const NOTES_TOKENS: u32 = 1200;
 /// These keep the state small.
-const MOST_EXCERPTS: usize = 350;
-const MOST_NAME_BYTES: usize = 9000;
+const MOST_EXCERPTS: usize = 1000;
+const MOST_NAMES: usize = 2000;
 const LABEL_TOKENS: u32 = 14;
 const FILE_TOKENS: u32 = 30;
 
@@ -46,7 +48,6 @@ struct Selection<'p, 't> {
     headed: Vec<bool>,
     spans: Vec<Span>,
     names: Vec<usize>,
-    name_bytes: usize,
 }
 
 impl Selection<'_, '_> {
@@ -63,7 +64,7 @@ impl Selection<'_, '_> {
 
     fn take_chunk(&mut self, index: usize) {
         let chunk = self.pool.chunks[index].clone();
-        let (span, text) = self.pool.trimmed(&chunk);
+        let (span, text) = self.pool.excerpt(index);
         let Some(left) = self.left.checked_sub(estimate(text) + self.overhead(&chunk)) else { return };
         self.left = left;
         self.labelled[chunk.source] = true;
@@ -73,11 +74,10 @@ impl Selection<'_, '_> {
     }
 
     fn take_name(&mut self, index: usize) {
-        let name = &self.pool.names[index];
-        let fits = !name.covered && self.name_bytes + name.text.len() < MOST_NAME_BYTES;
+        let name = &self.pool.names.list[index];
+        let fits = !name.covered && self.names.len() < MOST_NAMES;
         if let Some(left) = self.left.checked_sub(estimate(name.text) + 1).filter(|_| fits) {
             self.left = left;
-            self.name_bytes += name.text.len() + 1;
             self.names.push(index);
         }
     }
@@ -86,13 +86,12 @@ impl Selection<'_, '_> {
 /// Adds excerpts and names to a checkpoint whose record is `so_far`.
 pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], so_far: &str, budget: u32) {
     let earlier = scene.state.checkpoint().map_or(&[][..], |last| &last.excerpts);
-    let mut pool = Pool::gather(scene.transcript, checkpoint.upto, kept, earlier);
+    let mut pool = gather::gather(scene.transcript, checkpoint.upto, scene.transcript.len(), kept, earlier);
     pool.cover(so_far);
-    let chances: Vec<_> = pool.chunks.iter().map(|chunk| worth::of_chunk(&pool, chunk)).collect();
+    let chances: Vec<_> = (0..pool.chunks.len()).map(|chunk| worth::of_chunk(&pool, chunk)).collect();
     let (labelled, headed) = (vec![false; pool.sources.len()], vec![false; pool.files.len()]);
     let left = budget.saturating_sub(60);
-    let mut selection =
-        Selection { pool: &mut pool, left, labelled, headed, spans: Vec::new(), names: Vec::new(), name_bytes: 0 };
+    let mut selection = Selection { pool: &mut pool, left, labelled, headed, spans: Vec::new(), names: Vec::new() };
 
     let bar = bar(scene);
     let pool = &*selection.pool;
@@ -101,9 +100,9 @@ pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], s
         .iter()
         .enumerate()
         .map(|(index, chunk)| (selection.chunk_rate(chunk, chances[index]), Item::Chunk(index)));
-    let names = pool.names.iter().enumerate().filter(|(_, name)| !name.covered);
+    let names = pool.names.list.iter().enumerate().filter(|(_, name)| !name.covered);
     let names = names.map(|(index, name)| {
-        (crate::tune(2) * worth::of_name(name) / (name.text.len() as f32 / 3.6 + 1.0), Item::Name(index))
+        (crate::tune(2) * worth::of_name(pool, name) / (name.text.len() as f32 / 3.6 + 1.0), Item::Name(index))
     });
     let mut queue: BinaryHeap<_> =
         chunks.chain(names).filter(|(rate, _)| *rate >= bar).map(|(rate, item)| (rank(rate), item)).collect();
@@ -124,10 +123,9 @@ pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], s
     let outdated = pool.sources.iter().zip(labelled).filter(|(source, is_shown)| *is_shown && source.outdated);
     checkpoint.outdated = outdated.map(|(source, _)| source.id.entry).collect();
     checkpoint.outdated.dedup();
-    let mut names: Vec<_> =
-        names.iter().map(|&index| &pool.names[index]).filter(|name| !name.covered).map(|name| name.text).collect();
-    names.sort_unstable();
-    checkpoint.names = names.join(" ");
+    let names = names.iter().map(|&index| &pool.names.list[index]).filter(|name| !name.covered);
+    checkpoint.names = names.map(|name| pool.span_of(name)).collect();
+    checkpoint.names.sort_unstable();
 }
 
 /// In order, with neighbours made one.
@@ -135,7 +133,7 @@ fn joined(scene: &Scene, mut spans: Vec<Span>) -> Vec<Span> {
     spans.sort_unstable();
     spans.dedup_by(|next, last| {
         let joins = next.id == last.id && next.start <= last.end + 1 && !scene.transcript.entries[next.id.entry].ours;
-        last.end = if joins { next.end } else { last.end };
+        last.end = if joins { next.end.max(last.end) } else { last.end };
         joins
     });
     spans

@@ -1,32 +1,46 @@
 //! What later edits did to a file, so that no excerpt shows a line that is gone.
 
-use crate::hash::Hash;
+use super::pool::bare;
+use crate::hash::{Hash, Index};
 use crate::text;
-use rustc_hash::FxHashSet;
 
 /// Edits within a line are found by search, so only the newest few are tracked.
 const MOST_FRAGMENTS: usize = 24;
+/// A shorter line may well stand elsewhere in the file too, so it is gone only beside the same neighbour.
+const UNIQUE_LINE: usize = 28;
 
 /// Filled from the newest edit back, so that it always holds what happened after the text being read.
 #[derive(Default)]
 pub struct Changes<'t> {
-    pub any: bool,
     pub overwritten: bool,
-    removed: FxHashSet<Hash>,
+    removed: Index,
     fragments: Vec<&'t str>,
 }
 
+fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
+    text::line_ranges(text).map(|line| bare(&text[line], false)).filter(|line| !line.is_empty())
+}
+
 impl<'t> Changes<'t> {
-    pub fn note_replacement(&mut self, old: &'t str, new: &str) {
-        let kept: FxHashSet<_> = new.lines().map(str::trim).collect();
-        let count = old.lines().count();
-        for (nth, line) in old.lines().map(str::trim).enumerate() {
-            if kept.contains(line) || !line.contains(char::is_alphanumeric) {
+    pub fn lines_of(texts: &mut dyn Iterator<Item = &'t str>) -> Index {
+        texts.flat_map(filled_lines).map(|line| (Hash::of(line), 0)).collect()
+    }
+
+    /// `kept` is the lines of the text that replaced it.
+    pub fn note_replacement(&mut self, old: &'t str, kept: &Index) {
+        let lines: Vec<_> = filled_lines(old).map(|line| (line, Hash::of(line))).collect();
+        for (nth, &(line, hash)) in lines.iter().enumerate() {
+            if kept.contains_key(&hash) || !line.contains(char::is_alphanumeric) {
                 continue;
             }
-            self.removed.insert(Hash::of(line));
+            let (before, after) = (lines.get(nth.wrapping_sub(1)), lines.get(nth + 1));
+            let is_unique = line.len() >= UNIQUE_LINE || lines.len() == 1;
+            let keys =
+                [is_unique.then_some(hash), before.map(|line| line.1.then(hash)), after.map(|line| hash.then(line.1))];
+            self.removed.extend(keys.into_iter().flatten().map(|key| (key, 0)));
             // An edit may start or end in the middle of a line.
-            if (nth == 0 || nth + 1 == count) && line.len() >= 4 && self.fragments.len() < MOST_FRAGMENTS {
+            let is_end = before.is_none() || after.is_none();
+            if is_end && line.len() >= if is_unique { 4 } else { 12 } && self.fragments.len() < MOST_FRAGMENTS {
                 self.fragments.push(line);
             }
         }
@@ -37,7 +51,8 @@ impl<'t> Changes<'t> {
         self.fragments.iter().copied().filter(|fragment| text::contains(text, fragment)).collect()
     }
 
-    pub fn removed(&self, line: Hash) -> bool {
-        !self.removed.is_empty() && self.removed.contains(&line)
+    pub fn removed(&self, line: Hash, [before, after]: [Hash; 2]) -> bool {
+        !self.removed.is_empty()
+            && [line, before.then(line), line.then(after)].iter().any(|key| self.removed.contains_key(key))
     }
 }

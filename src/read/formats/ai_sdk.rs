@@ -51,6 +51,8 @@ pub(super) fn read_common_part(reader: &mut Reader, part: &Node, options: &str) 
             let by_claude = providers.has("anthropic") || reader.model.vendor == Vendor::Anthropic;
             reader.reasoning(part.str("text"), sealed.unwrap_or(""), by_claude);
         }
+        // Never sent, and some stores drop it.
+        "custom" if part.str("kind") == "anthropic.message_start" => {}
         "custom" if part.str("kind").contains("compaction") => reader.opaque_as(Kind::ServerSummary, part),
         kind if crate::text::starts_with_any(kind, &["image", "file", "media", "reasoning-file"]) => {
             let data = part.any(&["image", "data", "url", "fileId"]);

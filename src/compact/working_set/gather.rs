@@ -1,0 +1,210 @@
+//! Walks the history from the newest turn back, and says of each text what it is and whether it still holds.
+
+use super::chunking::{Chunker, Standing};
+use super::pool::{Age, Chunk, File, Kind, Pool, Source};
+use super::staleness::Changes;
+use crate::compact::ledger::has_failed;
+use crate::hash::{Hash, Index};
+use crate::read::action::{How, Use, file_name, same_file};
+use crate::read::{Part, Role, Transcript};
+use crate::record::markup;
+use crate::state::Span;
+use crate::text;
+use std::ops::Range;
+
+/// Text further back than this is a candidate only if the last record held it.
+const LOOK_BACK_BYTES: usize = 1_000_000;
+/// Of one part, so that a single huge result does not use all of that up.
+const PART_BYTES: usize = 100_000;
+/// How many files of one name are told apart.
+const MOST_NAMESAKES: usize = 64;
+
+struct Gatherer<'t> {
+    transcript: &'t Transcript,
+    pool: Pool<'t>,
+    chunker: Chunker<'t>,
+    /// By file name and by place among its namesakes.
+    files: Index,
+    /// Every file's changes, for output that could be about any of them.
+    changes: Changes<'t>,
+    /// By entry and part, the actions that failed.
+    failed: Index,
+    /// The size of the newest output of each distinct action.
+    answered: Index,
+}
+
+/// Reads the entries before `end`. `kept` and those from `cut` on stay in the prompt. `earlier` is the last record's excerpts.
+pub fn gather<'t>(
+    transcript: &'t Transcript,
+    cut: usize,
+    end: usize,
+    kept: &[Range<usize>],
+    earlier: &[Span],
+) -> Pool<'t> {
+    let (pool, chunker, files, changes, failed, answered) = Default::default();
+    let mut gatherer = Gatherer { transcript, pool, chunker, files, changes, failed, answered };
+    let (mut age, mut bytes, mut turns_read) = (Age::default(), 0, 0);
+    for (index, entry) in transcript.entries[..end].iter().enumerate().rev() {
+        let is_kept =
+            kept.get(kept.partition_point(|kept| kept.end <= index)).is_some_and(|kept| kept.contains(&index));
+        let standing = if index >= cut || is_kept { Standing::Visible } else { Standing::Candidate };
+        let was_held = earlier.binary_search_by_key(&index, |span| span.id.entry).is_ok();
+        let is_near = bytes < LOOK_BACK_BYTES;
+        for (id, part) in transcript.parts(index..index + 1).rev() {
+            bytes += part.text.len().min(PART_BYTES) * (index < cut) as usize;
+            if is_near || was_held || is_kept {
+                gatherer.add_part(part, Source { id, text: part.plain(), age, ..Source::default() }, standing);
+            } else if transcript.is_action(id) && earlier.first().is_some_and(|span| span.id.entry < index) {
+                gatherer.note_changes(part, age);
+            }
+        }
+        let starts_turn = entry.role == Role::Assistant
+            && (entry.has_results() || index > 0 && transcript.entries[index - 1].role != Role::Assistant);
+        age.turns += starts_turn as u32;
+        age.requests += entry.is_typed() as u32;
+        turns_read += (starts_turn && is_near) as u32;
+    }
+    gatherer.finish(turns_read)
+}
+
+impl<'t> Gatherer<'t> {
+    fn finish(self, turns: u32) -> Pool<'t> {
+        // A young run is taken to reach back as often as most do.
+        const USUAL: (f32, f32) = (3.0, 20.0);
+        let mut pool = self.pool;
+        for file in &mut pool.files {
+            file.in_talk = pool.names.find(file_name(file.path)).map_or(0.0, |name| name.in_talk);
+            pool.editing += file.edits;
+        }
+        let reaching = pool
+            .sources
+            .chunk_by(|a, b| a.age.turns == b.age.turns)
+            .filter(|turn| turn.iter().any(|source| source.reaches_back));
+        pool.reach = (reaching.count() as f32 + USUAL.0) / (turns as f32 + USUAL.1);
+        pool
+    }
+
+    fn file(&mut self, path: &'t str, age: Age) -> usize {
+        let (name, files) = (Hash::of(file_name(path)), &mut self.pool.files);
+        let mut file = 0;
+        for nth in 0..MOST_NAMESAKES {
+            file = *self.files.entry(name.and(nth)).or_insert(files.len());
+            if file == files.len() {
+                files.push(File { path, age, ..File::default() });
+            }
+            if same_file(files[file].path, path) {
+                break;
+            }
+        }
+        file
+    }
+
+    fn add_part(&mut self, part: &'t Part, source: Source<'t>, standing: Standing) {
+        let (transcript, id) = (self.transcript, source.id);
+        let (entry, whole) = (&transcript.entries[id.entry], 0..source.text.len());
+        if entry.ours {
+            self.add_carried(source, standing);
+        } else if transcript.is_action(id) {
+            self.add_action(part, Source { failed: self.failed.contains_key(&id.key()), ..source }, standing);
+        } else if transcript.is_output(id) {
+            let action_id = transcript.action_of(id);
+            let action = action_id.and_then(|id| transcript.part(id));
+            let failed = has_failed(part);
+            action_id.filter(|_| failed).map(|id| self.failed.insert(id.key(), 0));
+            let read = action.and_then(|action| action.action().file_read()).filter(|_| !failed);
+            let file = read.map(|path| self.file(path, source.age));
+            let same_action =
+                action.map_or(part.content, |action| action.action().command().map_or(action.content, Hash::of));
+            // A much shorter answer to reading a file again only says that it has not changed.
+            let is_superseded =
+                self.answered.get(&same_action).is_some_and(|&newer| file.is_none() || newer > whole.end / 4);
+            self.answered.entry(same_action).or_insert(whole.end);
+            let kind = if file.is_some() { Kind::Read } else { Kind::Output };
+            self.add_source(Source { kind, file, failed, ..source }, whole, standing.unless(is_superseded));
+        } else if part.is_text() {
+            let kind = if entry.role == Role::Assistant { Kind::Prose } else { Kind::User };
+            self.add_source(Source { kind, ..source }, whole, standing);
+        }
+    }
+
+    fn add_action(&mut self, part: &'t Part, source: Source<'t>, standing: Standing) {
+        let action = part.action();
+        if let (true, Some(section)) = (part.is_text(), action.sections.first()) {
+            self.add_source(source, 0..section.range.start, standing);
+        }
+        for section in &action.sections {
+            let file = section.file.map(|file| self.file(&action.files[file].path, source.age));
+            let kind = match section.role {
+                Use::Replaced => Kind::Replaced,
+                Use::Argument => Kind::Argument,
+                Use::Command if file.is_none() => Kind::Command,
+                _ => Kind::Written,
+            };
+            let never_held = kind == Kind::Replaced || kind == Kind::Written && source.failed;
+            self.add_source(Source { kind, file, ..source }, section.range.clone(), standing.unless(never_held));
+        }
+        if !source.failed {
+            self.note_changes(part, source.age);
+        }
+    }
+
+    fn note_changes(&mut self, part: &'t Part, age: Age) {
+        const MOST_HUNKS: usize = 200;
+        let action = part.action();
+        for (index, touch) in action.files.iter().enumerate() {
+            let file = self.file(&touch.path, age);
+            let file = &mut self.pool.files[file];
+            if touch.how < How::Edited {
+                file.looks += age.weight();
+                continue;
+            }
+            file.edits += age.weight();
+            file.edit_age.get_or_insert(age);
+            file.changes.overwritten |= touch.how == How::Overwritten;
+            let of = |role| {
+                let sections =
+                    action.sections.iter().filter(move |section| section.file == Some(index) && section.role == role);
+                sections.map(|section| &action.text[section.range.clone()])
+            };
+            let kept = Changes::lines_of(&mut of(Use::Written));
+            for old in of(Use::Replaced).take(MOST_HUNKS) {
+                file.changes.note_replacement(old, &kept);
+                self.changes.note_replacement(old, &kept);
+            }
+        }
+    }
+
+    /// The excerpts and names of a record that was carried forward compete again, each item whole.
+    fn add_carried(&mut self, source: Source<'t>, standing: Standing) {
+        let record = source.text;
+        for (about, body) in markup::blocks(record, markup::FILE).chain(markup::blocks(record, markup::HISTORY)) {
+            let file = about.strip_prefix("path=\"").map(|path| self.file(path.trim_end_matches('"'), source.age));
+            for item in markup::split_items(record, body, "[m") {
+                let kind = if file.is_some() { Kind::Written } else { Kind::Command };
+                let first = self.pool.chunks.len();
+                let is_intact = self.add_source(Source { kind, file, ..source }, item, standing);
+                let parts = self.pool.chunks.split_off(first);
+                if let (Some(start), Some(end), true) = (parts.first(), parts.last(), is_intact) {
+                    let (lines, mentions) = (start.lines.start..end.lines.end, start.mentions.start..end.mentions.end);
+                    self.pool.chunks.push(Chunk { lines, mentions, is_path: false, ..start.clone() });
+                }
+            }
+        }
+        for (_, body) in markup::blocks(record, markup::NAMES) {
+            self.add_source(source, body, standing.unless(true));
+        }
+    }
+
+    /// False if a later edit removed some of it.
+    fn add_source(&mut self, mut source: Source<'t>, range: Range<usize>, standing: Standing) -> bool {
+        let range = range.start..range.start + text::head(&source.text[range.clone()], PART_BYTES).len();
+        let file = source.file.map(|file| &mut self.pool.files[file]);
+        (source.bytes, source.outdated) = (range.len(), file.as_ref().is_some_and(|file| file.edit_age.is_some()));
+        let own = file.map(|file| std::mem::take(&mut file.changes));
+        let standing = standing.unless(own.as_ref().is_some_and(|changes| changes.overwritten));
+        let changes = own.as_ref().or((source.kind == Kind::Output).then_some(&self.changes));
+        let is_intact = self.chunker.add(&mut self.pool, source, range, standing, changes);
+        source.file.zip(own).map(|(file, changes)| self.pool.files[file].changes = changes);
+        is_intact
+    }
+}
