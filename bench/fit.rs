@@ -5,7 +5,7 @@
 
 use context_compactor::compact::working_set::gather::gather;
 use context_compactor::compact::working_set::pool::{Pool, bare};
-use context_compactor::compact::working_set::worth::{chance, chunk_signs, name_signs};
+use context_compactor::compact::working_set::worth::{Model, Signs, chance, chunk_signs, name_signs};
 use context_compactor::engine::Engine;
 use context_compactor::json::Node;
 use context_compactor::options::Settings;
@@ -21,7 +21,7 @@ const TURNS_AHEAD: usize = 24;
 const FOLDS: usize = 4;
 
 struct Sample {
-    signs: Vec<f32>,
+    signs: Signs,
     /// The share of some later step's needs that it would have met.
     credit: f32,
     tokens: f32,
@@ -67,45 +67,42 @@ fn credits<'t>(pool: &Pool<'t>, steps: &[[Vec<&'t str>; 2]]) -> [FxHashMap<&'t s
     })
 }
 
-fn samples(file: &Value) -> [Vec<Sample>; 2] {
+fn samples(file: &Value) -> [Vec<Sample>; 3] {
     let settings = Settings::read(&Node::from(&json!({ "format": file["format"], "maxTokens": 100_000 }))).unwrap();
     let mut engine = Engine::new(settings, None, None).unwrap();
     engine.read(0, file["messages"].as_array().unwrap().iter().map(Node::from)).unwrap();
     let (transcript, opening) = (&engine.transcript, 0..engine.scene().opening.end);
     let turns = Structure::of(transcript, 0..transcript.len(), engine.settings.format.rules()).turns;
-    let [mut chunks, mut named] = [Vec::new(), Vec::new()];
+    let mut found = <[Vec<Sample>; 3]>::default();
+    let mut add =
+        |(model, signs): (Model, Signs), credit, tokens| found[model as usize].push(Sample { signs, credit, tokens });
     for turn in (8..turns.len().saturating_sub(TURNS_AHEAD / 3)).step_by(TURNS_BETWEEN_SAMPLES) {
-        let pool = gather(transcript, turns[turn - 3], turns[turn], std::slice::from_ref(&opening), &[]);
+        let mut pool = gather(transcript, turns[turn - 3], turns[turn], std::slice::from_ref(&opening), &[]);
         let horizon = turns.get(turn + TURNS_AHEAD).copied().unwrap_or(transcript.len());
         let [for_lines, for_names] = credits(&pool, &needs(transcript, turns[turn], horizon));
-        for (index, chunk) in pool.chunks.iter().enumerate() {
+        let signs: Vec<_> = pool.chunks.iter().map(|chunk| chunk_signs(&pool, chunk)).collect();
+        for name in pool.names.list.iter().filter(|name| !name.covered) {
+            let credit = for_names.get(name.text).copied().unwrap_or(0.0);
+            add(name_signs(&pool, name), credit, name.text.len() as f32 / 3.6 + 1.0);
+        }
+        for (index, chunk) in pool.chunks.clone().iter().enumerate() {
             let lines = pool.lines[chunk.lines.clone()].iter().filter_map(|line| line.usage);
             let lines = lines.map(|usage| &pool.line_usage.list[usage]).filter(|usage| !usage.covered);
             let credit: f32 = lines.filter_map(|usage| for_lines.get(usage.text)).sum();
             let (bytes, novelty) = pool.novelty(chunk);
-            if novelty > 0.0 {
-                chunks.push(Sample {
-                    signs: chunk_signs(&pool, index).into(),
-                    credit: credit.min(1.0),
-                    tokens: bytes as f32 / 3.6 + 10.0,
-                });
+            // Only the newest copy of a text counts, as only one would be kept.
+            if novelty > 0.4 {
+                pool.cover_chunk(chunk, pool.excerpt(index).0);
+                add(signs[index], credit.min(1.0), bytes as f32 / 3.6 + 10.0);
             }
         }
-        for name in pool.names.list.iter().filter(|name| !name.covered) {
-            let credit = for_names.get(name.text).copied().unwrap_or(0.0);
-            named.push(Sample {
-                signs: name_signs(&pool, name).into(),
-                credit,
-                tokens: name.text.len() as f32 / 3.6 + 1.0,
-            });
-        }
     }
-    [chunks, named]
+    found
 }
 
 /// Ridge logistic regression by Newton's method. A long transcript counts for the square root of its length.
 fn fit(transcripts: &[&Vec<Sample>]) -> Vec<f32> {
-    const RIDGE: f64 = 1.0;
+    const RIDGE: f64 = 2.0;
     let size = transcripts.iter().find_map(|samples| samples.first()).unwrap().signs.len();
     let mut weights = vec![0f32; size];
     for _ in 0..14 {
@@ -158,9 +155,13 @@ fn main() {
     paths.sort();
     let all: Vec<_> =
         paths.iter().map(|path| samples(&serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())).collect();
-    for (kind, name) in ["CHUNK_WEIGHTS", "NAME_WEIGHTS"].into_iter().enumerate() {
+    for model in [Model::File, Model::Other, Model::Name] {
         let in_folds = |test: &dyn Fn(usize) -> bool| -> Vec<_> {
-            all.iter().enumerate().filter(|(index, _)| test(index % FOLDS)).map(|(_, samples)| &samples[kind]).collect()
+            all.iter()
+                .enumerate()
+                .filter(|(index, _)| test(index % FOLDS))
+                .map(|(_, samples)| &samples[model as usize])
+                .collect()
         };
         let rank = |test: &dyn Fn(usize) -> bool, weights: &[f32]| -> Vec<_> {
             in_folds(test)
@@ -172,7 +173,7 @@ fn main() {
         let weights = fit(&in_folds(&|_| true));
         let held_out =
             (0..FOLDS).flat_map(|fold| rank(&|other| other == fold, &fit(&in_folds(&|other| other != fold))));
-        println!("{name}: {weights:.2?}");
+        println!("{model:?}: {weights:.2?}");
         println!(
             "  a tenth of the tokens catches {:.3} fitted, {:.3} held out",
             caught(rank(&|_| true, &weights)),

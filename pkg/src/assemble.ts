@@ -5,12 +5,12 @@ type Container = Record<string | number, unknown>;
 
 export type Output = [from: number, to: number] | { index: number; ops: Op[] } | { message: unknown; ops: Op[] };
 
-function changed(old: unknown, [kind, , operand]: Op, record: string): unknown {
+function changed(old: unknown, [kind, , operand]: Op, record: string[]): unknown {
   switch (kind) {
     case 'set':
       return operand;
     case 'record':
-      return record;
+      return record[operand as number];
     case 'wrap':
       return [{ type: operand, text: old }];
     case 'extend':
@@ -22,7 +22,7 @@ function changed(old: unknown, [kind, , operand]: Op, record: string): unknown {
   }
 }
 
-function apply(value: unknown, op: Op, depth: number, record: string): unknown {
+function apply(value: unknown, op: Op, depth: number, record: string[]): unknown {
   const key = op[1][depth];
   if (key === undefined) return changed(value, op, record);
   const old = (value as Container | undefined)?.[key];
@@ -34,7 +34,7 @@ function apply(value: unknown, op: Op, depth: number, record: string): unknown {
   return next === undefined && depth > 0 && Object.keys(copy).length === 0 ? undefined : copy;
 }
 
-export function assemble<Message>(outputs: Output[], history: readonly Message[], record: string): Message[] {
+export function assemble<Message>(outputs: Output[], history: readonly Message[], record: string[]): Message[] {
   const messages: unknown[] = [];
   for (const output of outputs) {
     if (Array.isArray(output)) {

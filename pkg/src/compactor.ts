@@ -10,7 +10,7 @@ import { plainTools } from './tool-set.js';
 import type { CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
 
 type Shown = Pick<Report, 'removed' | 'record'>;
-type Ask = { prompt: string; maxTokens: number; messages: Output[]; record: string };
+type Ask = { prompt: string; maxTokens: number; messages: Output[]; record: string[] };
 type Done = Omit<Report, keyof Shown> & { messages: Output[]; shown?: Shown; prepare?: Ask };
 type Step = { step: 'classify'; prompt: string } | ({ step: 'summarize' } & Ask) | { step: 'wait' } | ({ step: 'done' } & Done);
 
@@ -166,7 +166,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     // Reports share these until they change.
     if (shown) this.#shown = { removed: Object.freeze(shown.removed), record: Object.freeze(shown.record) };
     const { removed, record } = this.#shown;
-    const messages = assemble(done.messages, history, record.text);
+    const messages = assemble(done.messages, history, [record.text, ...record.reminders]);
     if (prepare) {
       this.#preparing = this.#summarize(prepare, history);
       const { background } = this.#options;

@@ -55,7 +55,7 @@ export function promptAt(input: ReplayInput, options: ReplayOptions & { policy: 
   const { done, shown, paths } = parsed<Request>(() => core.requestAt(transcriptTape(transcript), settings, policy, index));
   const { compacted, cause, reason, tokens, tokensBefore, markers, warnings } = done;
   return {
-    messages: assemble(done.messages, valueAt(transcript, paths.messages) as unknown[], shown.record.text),
+    messages: assemble(done.messages, valueAt(transcript, paths.messages) as unknown[], [shown.record.text, ...shown.record.reminders]),
     system: valueAt(transcript, paths.system),
     report: { compacted, cause, reason, tokens, tokensBefore, ...shown, markers, warnings },
   };

@@ -112,6 +112,8 @@ export interface Removed {
 export interface CompactedRecord {
   /** The record as the model reads it. Empty before the first compaction. */
   readonly text: string;
+  /** Under `auto`: the notes that have since brought condensed text back, because a turn returned to it. */
+  readonly reminders: readonly string[];
   readonly summary: string;
   readonly filesExamined: readonly string[];
   readonly filesChanged: readonly string[];

@@ -76,9 +76,12 @@ impl<'s, 'a> Planner<'s, 'a> {
     pub fn new(scene: &'s Scene<'a>, layout: &'s Layout<'a>, limits: Limits, generous: bool) -> Self {
         let live = &layout.live.range;
         let mut tails = vec![0u32; live.len() + 1];
-        // Facts move into the record, and are counted there.
-        let is_fact = |piece: &Piece| matches!(&piece.origin, Origin::Said(text) if markup::is_fact_note(text));
-        for piece in layout.live_pieces().iter().filter(|piece| !is_fact(piece)) {
+        // Facts and reminders move into the record, and are counted there.
+        let moves = |piece: &Piece| match &piece.origin {
+            Origin::Said(text) => markup::is_fact_note(text),
+            origin => matches!(origin, Origin::Record(_)),
+        };
+        for piece in layout.live_pieces().iter().filter(|piece| !moves(piece)) {
             let weight = &mut tails[piece.at - live.start];
             *weight = weight.saturating_add(limits.weigh(piece.tokens, piece.bytes));
         }
@@ -210,7 +213,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         let live_start = self.layout.live.range.start;
         let (available, tail) = (self.available(cut).unwrap_or(0), self.tail(cut));
         let fixed = self.base + self.pinned_before(cut);
-        let record = self.layout.pieces.iter().find(|piece| matches!(piece.origin, Origin::Record));
+        let record = self.layout.pieces.iter().find(|piece| matches!(piece.origin, Origin::Record(0)));
         let newly_pinned = self.pinned_before(cut) - self.pinned_before(live_start);
         let leaving = (self.tail(live_start) - tail).saturating_sub(newly_pinned);
         let old_record = record.map_or(0, |record| record.tokens.saturating_sub(FRAME_TOKENS + self.facts));

@@ -48,11 +48,6 @@ pub struct Layout<'a> {
     pub shortened: Vec<usize>,
 }
 
-struct Note {
-    before: usize,
-    text: String,
-}
-
 struct Builder<'s, 'a> {
     scene: &'s Scene<'a>,
     view: View<'s>,
@@ -80,14 +75,21 @@ impl<'a> Layout<'a> {
                 builder.add_stretch(&Structure::of(transcript, stretch, rules), Vec::new());
                 builder.at_seam = true;
             }
-            builder.push(Piece::new(Origin::Record, upto, Role::User, record.tokens, record.fingerprint));
+            builder.push(Piece::written(record, 0, upto));
             builder.at_seam = true;
         }
         let live_start = builder.pieces.len();
         let live = Structure::of(transcript, upto..transcript.len(), rules);
         let facts = builder.unrecorded_facts(&live);
-        let note = |&(fact, before): &(&Fact, usize)| Note { before, text: markup::fact_note(&fact.text) };
-        builder.add_stretch(&live, facts.iter().map(note).collect());
+        let note =
+            |&(fact, before): &(&Fact, usize)| Piece::said(scene, Role::User, markup::fact_note(&fact.text), before);
+        let mut notes: Vec<_> = facts.iter().map(note).collect();
+        if let Some((checkpoint, record)) = view.checkpoint {
+            let reminders =
+                checkpoint.reminders.iter().zip(1..).filter(|(reminder, _)| live.can_insert(reminder.before));
+            notes.splice(0..0, reminders.map(|(reminder, nth)| Piece::written(record, nth, reminder.before)));
+        }
+        builder.add_stretch(&live, notes);
         builder.finish();
 
         let Builder { pieces, mends, shortened, .. } = builder;
@@ -109,25 +111,27 @@ impl<'a> Layout<'a> {
     }
 }
 
+/// A new note goes after what was already sent but, if it can, ahead of a message that the user has just typed.
+pub fn place_for_note(scene: &Scene, live: &Structure) -> usize {
+    let (entries, end) = (&scene.transcript.entries, live.range.end);
+    let earliest = scene.state.seen.anchor.0.max(scene.opening.end).max(live.range.start);
+    let before_user =
+        end.checked_sub(1).filter(|&last| last >= earliest && entries[last].is_typed() && live.can_insert(last));
+    before_user.or_else(|| (live.range.start..=end).rev().find(|&at| live.can_insert(at))).unwrap_or(live.range.start)
+}
+
 impl<'s, 'a> Builder<'s, 'a> {
     fn is_recorded(&self, fact: &Fact) -> bool {
         self.view.checkpoint.is_some_and(|(checkpoint, _)| fact.id < checkpoint.facts_below)
     }
 
-    /// A new note goes after what was already sent but, if it can, ahead of a message that the user has just typed.
     fn unrecorded_facts(&self, live: &Structure) -> Vec<(&'a Fact, usize)> {
         let (entries, state) = (&self.scene.transcript.entries, self.scene.state);
         let mut facts = state.facts.iter().filter(|fact| !self.is_recorded(fact)).peekable();
         if facts.peek().is_none() {
             return Vec::new();
         }
-        let end = live.range.end;
-        let earliest = state.seen.anchor.0.max(self.scene.opening.end).max(live.range.start);
-        let before_user =
-            end.checked_sub(1).filter(|&last| last >= earliest && entries[last].is_typed() && live.can_insert(last));
-        let free = before_user
-            .or_else(|| (live.range.start..=end).rev().find(|&at| live.can_insert(at)))
-            .unwrap_or(live.range.start);
+        let free = place_for_note(self.scene, live);
         let ours: Vec<_> = entries[live.range.clone()].iter().filter(|entry| entry.ours).collect();
         facts
             .filter(|fact| !ours.iter().any(|entry| markup::states_fact(entry.first_text(), &fact.text)))
@@ -135,18 +139,18 @@ impl<'s, 'a> Builder<'s, 'a> {
             .collect()
     }
 
-    fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<Note>) {
+    fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<Piece<'a>>) {
         // A stray's note is older than a fact's in the same place, so it stays ahead.
         notes.splice(0..0, structure.strays.iter().filter_map(|&stray| self.stray_note(structure, stray)));
-        notes.sort_by_key(|note| note.before);
+        notes.sort_by_key(|note| note.at);
         let mut notes = notes.into_iter().peekable();
         let mut answers: Vec<_> =
             structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
         answers.sort_by_key(|(entry, _)| *entry);
         let (mut answers, mut strays) = (&answers[..], &structure.strays[..]);
         for index in structure.range.start..=structure.range.end {
-            while let Some(note) = notes.next_if(|note| note.before <= index) {
-                self.push(Piece::said(self.scene, Role::User, note.text, index));
+            while let Some(note) = notes.next_if(|note| note.at <= index) {
+                self.push(note);
             }
             if index < structure.range.end {
                 let here =
@@ -172,7 +176,7 @@ impl<'s, 'a> Builder<'s, 'a> {
     }
 
     /// A result with no call cannot be sent as one, so its start is quoted.
-    fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<Note> {
+    fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<Piece<'a>> {
         let transcript = self.scene.transcript;
         let result = transcript.part(stray).filter(|_| transcript.is_output(stray))?;
         let before = (stray.entry + 1..=structure.range.end).find(|&at| structure.can_insert(at))?;
@@ -181,7 +185,7 @@ impl<'s, 'a> Builder<'s, 'a> {
             self.scene.reference(stray.entry)
         );
         markup::quoted_block(markup::HISTORY, "", text::head(&result.text, STRAY_BYTES), &mut note);
-        Some(Note { before, text: markup::note(&note) })
+        Some(Piece::said(self.scene, Role::User, markup::note(&note), before))
     }
 
     fn add_entry(&mut self, index: usize, answers: &[(usize, &Unanswered)], strays: &[PartId]) {

@@ -47,7 +47,7 @@ fn mark(scene: &Scene, piece: &Piece, style: MarkerStyle, extended: bool) -> Opt
 fn wanted(layout: &Layout, continuity: &Continuity, style: MarkerStyle, extended: bool) -> Vec<usize> {
     let end_of = |pieces: usize| (layout.body + pieces).checked_sub(1);
     let last = layout.pieces.len().checked_sub(1);
-    let record = layout.live_start.checked_sub(1).filter(|&at| matches!(layout.pieces[at].origin, Origin::Record));
+    let record = layout.live_start.checked_sub(1).filter(|&at| matches!(layout.pieces[at].origin, Origin::Record(0)));
     // The provider's own breakpoint at the end has the default lifetime.
     if style == MarkerStyle::Breakpoint {
         return [last.filter(|_| extended), end_of(continuity.opening), record].into_iter().flatten().collect();

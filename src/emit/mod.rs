@@ -8,6 +8,6 @@ pub mod patch;
 mod piece;
 
 pub use continuity::Continuity;
-pub use layout::{Layout, View};
+pub use layout::{Layout, View, place_for_note};
 pub use output::output;
 pub use piece::{Edit, Origin, Piece};

@@ -74,9 +74,9 @@ pub fn output(format: &'static dyn Format, pieces: &[Piece]) -> (Vec<Output>, Ve
                 }
                 continue;
             }
-            Origin::Record => {
+            Origin::Record(nth) => {
                 let (message, place) = say("");
-                ops.push(Op::Record(format.path(place, if place == Place::Content { &[] } else { &["text"] })));
+                ops.push(Op::Record(format.path(place, if place == Place::Content { &[] } else { &["text"] }), *nth));
                 message
             }
             Origin::Said(text) => say(text).0,

@@ -47,8 +47,8 @@ pub enum Op {
     Arrange(Path, Vec<Value>),
     /// Adds to the message's id, for the later pieces of a message that is split.
     ExtendId(usize),
-    /// Sets the record's text, which crosses the boundary only when it changes.
-    Record(Path),
+    /// Sets one of the record's texts, which cross the boundary only when they change.
+    Record(Path, usize),
 }
 
 impl Op {
@@ -65,7 +65,7 @@ impl Serialize for Op {
             Op::Wrap(kind) => ("wrap", ["content"], kind).serialize(serializer),
             Op::Arrange(path, items) => ("arrange", path, items).serialize(serializer),
             Op::ExtendId(number) => ("extend", ["id"], number).serialize(serializer),
-            Op::Record(path) => ("record", path).serialize(serializer),
+            Op::Record(path, nth) => ("record", path, nth).serialize(serializer),
         }
     }
 }

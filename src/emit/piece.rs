@@ -5,13 +5,15 @@ use crate::compact::clip;
 use crate::count::{MESSAGE_OVERHEAD, total};
 use crate::hash::Hash;
 use crate::read::{Entry, Kind, Part, Place, Role};
+use crate::record::Record;
 use crate::scene::Scene;
 use serde_json::Value;
 
 #[derive(Clone)]
 pub enum Origin<'a> {
     Entry(&'a Entry),
-    Record,
+    /// The record, at 0, or one of its reminders.
+    Record(usize),
     /// A note of ours.
     Said(String),
     /// Stands in for results that never came.
@@ -71,6 +73,10 @@ impl<'a> Piece<'a> {
 
     pub fn new(origin: Origin<'a>, at: usize, role: Role, tokens: u32, fingerprint: Hash) -> Piece<'a> {
         Piece { origin, at, role, tokens, reasoning_tokens: 0, bytes: tokens as usize * 4, fingerprint, edit: None }
+    }
+
+    pub fn written(record: &Record, nth: usize, at: usize) -> Piece<'a> {
+        Piece::new(Origin::Record(nth), at, Role::User, record.0[nth].tokens, record.0[nth].fingerprint)
     }
 
     pub fn said(scene: &Scene, role: Role, text: String, at: usize) -> Piece<'a> {

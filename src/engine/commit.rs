@@ -71,6 +71,7 @@ impl Engine {
         let checkpoint = self.state.checkpoint()?;
         let key =
             checkpoint.anchor.1.and(checkpoint.made_at).and(self.state.lost).and(self.preamble.offered.recall as usize);
+        let key = checkpoint.reminders.iter().fold(key, |key, reminder| key.then(reminder.anchor.1));
         Some(key.and(self.state.facts.iter().filter(|fact| fact.id < checkpoint.facts_below).count()))
     }
 
@@ -152,8 +153,9 @@ impl Engine {
             .iter()
             .copied()
             .chain(layout.mends.iter().filter(|mend| mend.lost_content).map(|mend| mend.entry));
-        let shown = checkpoint
-            .map_or(Hash(0), |(checkpoint, record)| record.fingerprint.then(checkpoint.anchor.1).and(checkpoint.upto));
+        let shown = checkpoint.map_or(Hash(0), |(checkpoint, record)| {
+            record.0.iter().fold(checkpoint.anchor.1.and(checkpoint.upto), |key, written| key.then(written.fingerprint))
+        });
         let shown = removals.fold(shown, |key, entry| key.then(self.transcript.entries[entry].fingerprint).and(entry));
         let shown = layout.pieces[..layout.live_start].iter().fold(shown, |key, piece| key.and(piece.at));
         let shown =
@@ -254,6 +256,9 @@ impl Engine {
             Some(Overflow::Bytes) => state.max_bytes = Some(changes.max_bytes),
             _ => {}
         }
+        if let Some((turn, _)) = changes.turn.as_ref().filter(|_| state.last_request().is_some()) {
+            state.expired_permille = (state.expired_permille * 63 + 1000 * u32::from(!turn.is_cache_alive)) / 64;
+        }
         state.sent = Some(changes.sent);
         state.rent = to_nano(crate::decide::cost::from_nano(state.rent) + changes.waste);
         state.requested_by_agent &= done.cause == crate::decide::Cause::Preparing;
@@ -267,7 +272,7 @@ impl Engine {
         }
         if let Some((checkpoint, record)) = compaction {
             state.add_checkpoint(checkpoint);
-            state.rent = 0;
+            state.rent *= u64::from(!done.compacted);
             self.record = self.record_key().map(|key| (key, record));
         }
         self.shown = Some(changes.shown);

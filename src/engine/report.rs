@@ -29,15 +29,15 @@ pub struct Ask {
     pub prompt: String,
     pub max_tokens: u32,
     pub messages: Vec<Output>,
-    /// The text of the record in `messages`.
-    pub record: String,
+    /// The texts of the record in `messages`.
+    pub record: Vec<String>,
 }
 
 impl Ask {
     /// With `messages` that only hold the prompt, for when the conversation's own prefix cannot serve.
     pub(super) fn alone(format: &dyn Format, prompt: String, max_tokens: u32) -> Ask {
         let (message, _) = format.say(Role::User, &prompt, "ctx-summarize");
-        Ask { prompt, max_tokens, messages: vec![Output::New { message, ops: Vec::new() }], record: String::new() }
+        Ask { prompt, max_tokens, messages: vec![Output::New { message, ops: Vec::new() }], record: Vec::new() }
     }
 }
 
@@ -88,6 +88,7 @@ pub struct Shown {
 #[serde(rename_all = "camelCase")]
 pub struct RecordReport {
     pub text: String,
+    pub reminders: Vec<String>,
     pub summary: String,
     pub files_examined: Vec<String>,
     pub files_changed: Vec<String>,
@@ -124,9 +125,10 @@ impl Shown {
             let summary = Record::summary(scene, checkpoint);
             let points =
                 |headings: &[&str]| summary::section(summary, headings).into_iter().map(String::from).collect();
-            let ledger = checkpoint.ledger.clone();
+            let (ledger, mut texts) = (checkpoint.ledger.clone(), written.texts());
             record = RecordReport {
-                text: written.text.clone(),
+                text: texts.remove(0),
+                reminders: texts,
                 summary: summary.into(),
                 files_examined: ledger.examined,
                 files_changed: ledger.changed,

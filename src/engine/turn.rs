@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::options::Method;
 use crate::read::Role;
 use crate::read::overflow::Overflow;
-use crate::record::Record;
+use crate::record::{Record, Written};
 use crate::scene::Scene;
 use crate::state::{Checkpoint, Clip};
 use crate::text::grouped;
@@ -102,12 +102,29 @@ impl<'s, 'a> Turn<'s, 'a> {
         Limits { room: measured, ..self.limits }.admit(&self.current.layout)
     }
 
+    /// The present request with a reminder, if its new turns call for one and there is room.
+    fn reminded(&self) -> Option<Compacted<'a>> {
+        let (checkpoint, record) =
+            self.engine.checkpoint().filter(|_| self.clip.is_none() && self.current.continuity.extends)?;
+        let space = self.limits.threshold.min(self.limits.room).checked_sub(self.current.layout.raw)? / 4;
+        let reminder = working_set::reminder(self.scene, &self.current.layout, checkpoint, space)?;
+        let (mut checkpoint, mut record) = (checkpoint.clone(), record.clone());
+        record.0.push(Written::reminder(self.scene, &reminder.excerpts));
+        checkpoint.reminders.push(reminder);
+        let draft = Draft::of(self.scene, View { checkpoint: Some((&checkpoint, &record)), ..self.view() });
+        (draft.continuity.extends && self.limits.admit(&draft.layout)).then_some((draft, checkpoint, record))
+    }
+
     fn send(self, decision: Decision, prepare: Option<(Job, Ask)>) -> Next<'a> {
-        let Turn { current: draft, clip, tokens_before, limits, .. } = self;
+        let reminded = self.reminded();
+        let Turn { current, clip, limits, .. } = self;
+        let (draft, compaction) =
+            reminded.map_or((current, None), |(draft, checkpoint, record)| (draft, Some((checkpoint, record))));
+        let tokens_before = if clip.is_some() { self.tokens_before } else { draft.gauge.expected(draft.layout.raw) };
         Next::Send(Box::new(Outcome {
             decision,
             draft,
-            compaction: None,
+            compaction,
             clip,
             tokens_before,
             limits,
@@ -301,7 +318,7 @@ impl<'s, 'a> Turn<'s, 'a> {
         let mut ask = Ask::alone(self.scene.settings.format, job.prompt()?, job.max_tokens);
         if let Some(pieces) = self.cached_prefix(plan.cut, job.max_tokens).filter(|_| job.is_single()) {
             ask.messages = emit::output(self.scene.settings.format, &pieces).0;
-            ask.record = self.engine.checkpoint().map(|(_, record)| record.text.clone()).unwrap_or_default();
+            ask.record = self.engine.checkpoint().map(|(_, record)| record.texts()).unwrap_or_default();
         }
         Some((job, ask))
     }

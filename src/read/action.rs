@@ -47,6 +47,8 @@ pub enum How {
     Edited,
     /// Nothing of what the file held before is left.
     Overwritten,
+    /// Earlier changes to it were undone.
+    Restored,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -239,6 +241,7 @@ impl Action {
             let program = stage.split_whitespace().next().unwrap_or("");
             let usual = match program {
                 "sed" | "perl" if stage.contains(" -i") || stage.contains(" -pi") => How::Edited,
+                "git" if text::starts_with_any(stage.trim_start(), &["git checkout ", "git restore "]) => How::Restored,
                 "tee" | "mv" => How::Edited,
                 "rm" => How::Overwritten,
                 "cat" | "sed" | "nl" | "head" | "tail" | "bat" | "less" => How::Read,

@@ -10,6 +10,9 @@ const NOTE_END: &str = "\n</ctx:note>";
 
 const FACT_LEAD: &str = "Not a new request. Keep this fact in mind from here on:\n";
 
+pub const REMINDER_LEAD: &str =
+    "Not a new request: carry on. This is from the condensed turns, and may bear on the work in hand.\n";
+
 pub const FACTS: &str = "facts";
 pub const TASK: &str = "original_task";
 pub const WORDS: &str = "earlier_user_messages";

@@ -98,7 +98,10 @@ pub struct Sight {
 
 impl Sight {
     pub fn of(scene: &Scene, shown: &Shown) -> Sight {
-        let mut sight = Sight { is_removed: vec![false; scene.transcript.len()], remains: shown.record.text.clone() };
+        let mut sight = Sight {
+            is_removed: vec![false; scene.transcript.len()],
+            remains: shown.record.reminders.concat() + &shown.record.text,
+        };
         // A mend is no policy's doing.
         for removed in shown.removed.iter().filter(|removed| removed.how != Removal::Mended) {
             sight.is_removed[removed.entry] = true;

@@ -67,7 +67,7 @@ impl<'t> Latest<'t> {
         }
         part.action().files.iter().filter(|touch| touch.how >= How::Read).find_map(|touch| {
             let &(path, entry, how) = self.change.get(file_name(&touch.path))?;
-            let replaces = touch.how == How::Read || how == How::Overwritten;
+            let replaces = touch.how == How::Read || how >= How::Overwritten;
             (entry > id.entry && replaces && crate::read::action::same_file(path, &touch.path))
                 .then(|| format!("superseded: message {} changes {}", message(entry), touch.path))
         })

@@ -1,6 +1,6 @@
 //! Brings the state into line with a history that does not simply extend the last one.
 
-use super::{Anchor, Checkpoint, State};
+use super::{Anchor, Checkpoint, Excerpts, State};
 use crate::hash::Hash;
 use crate::read::Transcript;
 use crate::record::markup;
@@ -108,6 +108,9 @@ impl State {
             |checkpoint: &Checkpoint| transcript.len() < checkpoint.made_at && is_recent(checkpoint.upto);
         self.checkpoints.retain(|checkpoint| checkpoint.anchor.holds(transcript) && !covers_recent(checkpoint));
         self.summaries.retain(|summary| summary.anchor.holds(transcript));
+        for checkpoint in &mut self.checkpoints {
+            checkpoint.reminders.retain(|reminder| reminder.anchor.holds(transcript));
+        }
         self.requested_by_agent = false;
         self.rent = 0;
 
@@ -129,10 +132,12 @@ impl Checkpoint {
         self.upto = self.upto.saturating_sub(lost);
         self.made_at = self.made_at.saturating_sub(lost);
         self.request = self.request.and_then(|entry| entry.checked_sub(lost));
-        for entries in [&mut self.kept, &mut self.outdated] {
+        self.reminders.clear();
+        let Excerpts { spans, outdated, names } = &mut self.working_set;
+        for entries in [&mut self.kept, outdated] {
             *entries = entries.iter().filter_map(|entry| entry.checked_sub(lost)).collect();
         }
-        for spans in [&mut self.words, &mut self.notes, &mut self.excerpts, &mut self.names] {
+        for spans in [&mut self.words, &mut self.notes, spans, names] {
             spans.retain(|span| span.id.entry >= lost);
             spans.iter_mut().for_each(|span| span.id.entry -= lost);
         }

@@ -57,13 +57,28 @@ pub struct Checkpoint {
     pub words: Vec<Span>,
     #[serde(with = "span")]
     pub notes: Vec<Span>,
+    pub ledger: Ledger,
+    pub working_set: Excerpts,
+    pub reminders: Vec<Reminder>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Excerpts {
     #[serde(with = "span")]
-    pub excerpts: Vec<Span>,
+    pub spans: Vec<Span>,
     /// The entries whose excerpts show a file that was changed afterwards.
     pub outdated: Vec<usize>,
-    pub ledger: Ledger,
     #[serde(with = "span")]
     pub names: Vec<Span>,
+}
+
+/// Condensed text that a later turn came back to, sent again after that turn.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reminder {
+    /// The history that it was chosen for, and the entry that its note stands before.
+    pub anchor: Anchor,
+    pub before: usize,
+    pub excerpts: Excerpts,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -169,6 +184,8 @@ pub struct State {
     pub missed_permille: u32,
     /// What carrying removable text has cost since the last compaction, in billionths of a dollar.
     pub rent: u64,
+    /// Of the latest requests, how many in a thousand came after the cache had expired.
+    pub expired_permille: u32,
     pub requested_by_agent: bool,
     pub summary_backoff: Backoff,
     pub classify_backoff: Backoff,
@@ -211,8 +228,8 @@ impl State {
     fn is_plausible(&self) -> bool {
         const MOST: usize = 1 << 30;
         let within = |checkpoint: &Checkpoint| {
-            let spans =
-                checkpoint.words.iter().chain(&checkpoint.notes).chain(&checkpoint.excerpts).chain(&checkpoint.names);
+            let spans = checkpoint.all_excerpts().flat_map(|excerpts| [&excerpts.spans, &excerpts.names]);
+            let spans = spans.chain([&checkpoint.words, &checkpoint.notes]).flatten();
             let mut entries = spans.map(|span| span.id.entry).chain(checkpoint.kept.iter().copied());
             checkpoint.upto <= checkpoint.anchor.0 && entries.all(|entry| entry < checkpoint.upto)
         };
@@ -220,7 +237,7 @@ impl State {
             && self.summaries.iter().all(|summary| summary.upto <= summary.anchor.0)
             && self.clips.iter().all(|clip| clip.from < clip.anchor.0)
             && self.seen.is_plausible()
-            && self.missed_permille <= 1000
+            && self.missed_permille.max(self.expired_permille) <= 1000
             && [self.lost, self.next_id as usize, self.tally.requests as usize, self.seen.anchor.0]
                 .iter()
                 .all(|&n| n < MOST)
@@ -300,6 +317,10 @@ impl State {
 }
 
 impl Checkpoint {
+    pub fn all_excerpts(&self) -> impl Iterator<Item = &Excerpts> {
+        self.reminders.iter().map(|reminder| &reminder.excerpts).chain([&self.working_set])
+    }
+
     pub fn shows(&self, summary: &Summary) -> bool {
         self.summary.is_some_and(|(id, _)| id == summary.id)
     }

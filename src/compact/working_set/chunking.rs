@@ -10,8 +10,6 @@ const CHUNK_LINES: usize = 10;
 const CHUNK_BYTES: usize = 600;
 /// Shorter lines say too little to tell one place from another.
 pub const DISTINCT_LINE: usize = 16;
-/// A quotation from further back than this would not have come from the recent turns.
-const FAR_TURNS: u32 = 10;
 
 /// Whether a text is in the prompt, could be put there, or is only evidence.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +41,7 @@ pub struct Chunker<'t> {
 }
 
 impl Usage<'_> {
-    fn note(&mut self, sources: &mut [Source], standing: Standing) {
+    fn note(&mut self, sources: &[Source], standing: Standing) {
         let (index, source) = (sources.len() - 1, &sources[sources.len() - 1]);
         self.covered |= standing == Standing::Visible;
         if self.sources == 0 {
@@ -127,13 +125,8 @@ impl<'t> Chunker<'t> {
                 segment.bare.len() >= DISTINCT_LINE || source.kind == Kind::Command && !segment.bare.is_empty();
             let usage = is_distinct.then(|| pool.line_usage.intern(segment.hash, segment.bare));
             if let Some(usage) = usage.map(|usage| &mut pool.line_usage.list[usage]) {
-                let newer = &mut pool.sources[usage.oldest];
-                let is_far = usage.sources > 0 && source.age.turns > newer.age.turns + FAR_TURNS;
-                newer.reaches_back |= is_far
-                    && matches!(newer.kind, Kind::Replaced | Kind::Written)
-                    && segment.bare.len() > 2 * DISTINCT_LINE;
                 usage.place = if standing == Standing::Visible && !usage.covered { place } else { usage.place };
-                usage.note(&mut pool.sources, standing);
+                usage.note(&pool.sources, standing);
             }
             let is_gone = changes.is_some_and(|changes| changes.removed(segment.hash, segment.around))
                 || fragments.iter().any(|fragment| text::contains(segment.shown, fragment));
@@ -155,7 +148,7 @@ impl<'t> Chunker<'t> {
             }
             for name in names(segment.bare) {
                 let name = pool.names.intern(Hash::of(name), name);
-                pool.names.list[name].note(&mut pool.sources, standing);
+                pool.names.list[name].note(&pool.sources, standing);
                 pool.mentions.extend(is_candidate.then_some((name, segment.range.start)));
             }
             let Some(chunk) = &mut open else { continue };

@@ -43,7 +43,7 @@ pub fn gather<'t>(
 ) -> Pool<'t> {
     let (pool, chunker, files, changes, failed, answered) = Default::default();
     let mut gatherer = Gatherer { transcript, pool, chunker, files, changes, failed, answered };
-    let (mut age, mut bytes, mut turns_read) = (Age::default(), 0, 0);
+    let (mut age, mut bytes) = (Age::default(), 0);
     for (index, entry) in transcript.entries[..end].iter().enumerate().rev() {
         let is_kept =
             kept.get(kept.partition_point(|kept| kept.end <= index)).is_some_and(|kept| kept.contains(&index));
@@ -61,26 +61,21 @@ pub fn gather<'t>(
         let starts_turn = entry.role == Role::Assistant
             && (entry.has_results() || index > 0 && transcript.entries[index - 1].role != Role::Assistant);
         age.turns += starts_turn as u32;
+        for (_, call) in transcript.parts(index..index + 1).filter(|(id, _)| is_near && transcript.is_action(*id)) {
+            age.reads += call.action().files.iter().any(|touch| touch.how == How::Read) as u32;
+        }
         age.requests += entry.is_typed() as u32;
-        turns_read += (starts_turn && is_near) as u32;
     }
-    gatherer.finish(turns_read)
+    gatherer.finish()
 }
 
 impl<'t> Gatherer<'t> {
-    fn finish(self, turns: u32) -> Pool<'t> {
-        // A young run is taken to reach back as often as most do.
-        const USUAL: (f32, f32) = (3.0, 20.0);
+    fn finish(self) -> Pool<'t> {
         let mut pool = self.pool;
         for file in &mut pool.files {
             file.in_talk = pool.names.find(file_name(file.path)).map_or(0.0, |name| name.in_talk);
-            pool.editing += file.edits;
+            pool.reading += file.looks;
         }
-        let reaching = pool
-            .sources
-            .chunk_by(|a, b| a.age.turns == b.age.turns)
-            .filter(|turn| turn.iter().any(|source| source.reaches_back));
-        pool.reach = (reaching.count() as f32 + USUAL.0) / (turns as f32 + USUAL.1);
         pool
     }
 
@@ -159,7 +154,10 @@ impl<'t> Gatherer<'t> {
                 continue;
             }
             file.edits += age.weight();
-            file.edit_age.get_or_insert(age);
+            file.changes.restored |= touch.how == How::Restored;
+            if file.changes.restored {
+                continue;
+            }
             file.changes.overwritten |= touch.how == How::Overwritten;
             let of = |role| {
                 let sections =
@@ -199,9 +197,11 @@ impl<'t> Gatherer<'t> {
     fn add_source(&mut self, mut source: Source<'t>, range: Range<usize>, standing: Standing) -> bool {
         let range = range.start..range.start + text::head(&source.text[range.clone()], PART_BYTES).len();
         let file = source.file.map(|file| &mut self.pool.files[file]);
-        (source.bytes, source.outdated) = (range.len(), file.as_ref().is_some_and(|file| file.edit_age.is_some()));
+        (source.bytes, source.outdated) = (range.len(), file.as_ref().is_some_and(|file| file.edits > 0.0));
         let own = file.map(|file| std::mem::take(&mut file.changes));
-        let standing = standing.unless(own.as_ref().is_some_and(|changes| changes.overwritten));
+        let standing = standing.unless(
+            own.as_ref().is_some_and(|changes| changes.overwritten || changes.restored && source.kind == Kind::Written),
+        );
         let changes = own.as_ref().or((source.kind == Kind::Output).then_some(&self.changes));
         let is_intact = self.chunker.add(&mut self.pool, source, range, standing, changes);
         source.file.zip(own).map(|(file, changes)| self.pool.files[file].changes = changes);

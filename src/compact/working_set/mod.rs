@@ -8,8 +8,11 @@ pub mod worth;
 
 use crate::count::estimate::estimate;
 use crate::decide::cost::CostModel;
+use crate::emit::{Layout, place_for_note};
+use crate::options::Method;
+use crate::record::Record;
 use crate::scene::Scene;
-use crate::state::{Checkpoint, Span};
+use crate::state::{Anchor, Checkpoint, Excerpts, Reminder, Span};
 use pool::{Chunk, Pool};
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -35,7 +38,9 @@ fn rank(worth_per_token: f32) -> u32 {
 
 /// The least chance of reuse for each token that earns a place. Dearer storage raises the bar.
 pub fn bar(scene: &Scene) -> f32 {
-    let carrying = CostModel::of(scene).carrying_share() / 0.08;
+    let carrying = (CostModel::of(scene).carrying_share()
+        + f64::from(crate::tune(13)) * f64::from(scene.state.expired_permille) / 1000.0)
+        / 0.08;
     (f64::from(crate::tune(0))
         * carrying.clamp(0.25, 4.0).powf(crate::tune(1).into())
         * 16f64.powf(1.0 - 2.0 * scene.settings.retention)) as f32
@@ -83,17 +88,50 @@ impl Selection<'_, '_> {
     }
 }
 
-/// Adds excerpts and names to a checkpoint whose record is `so_far`.
-pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], so_far: &str, budget: u32) {
-    let earlier = scene.state.checkpoint().map_or(&[][..], |last| &last.excerpts);
-    let mut pool = gather::gather(scene.transcript, checkpoint.upto, scene.transcript.len(), kept, earlier);
+/// The excerpts and names for a checkpoint whose record is `so_far`.
+pub fn choose(scene: &Scene, cut: usize, kept: &[Range<usize>], so_far: &str, budget: u32) -> Excerpts {
+    let earlier = scene.state.checkpoint().map_or(&[][..], |last| &last.working_set.spans);
+    let mut pool = gather::gather(scene.transcript, cut, scene.transcript.len(), kept, earlier);
     pool.cover(so_far);
-    let chances: Vec<_> = (0..pool.chunks.len()).map(|chunk| worth::of_chunk(&pool, chunk)).collect();
+    select(scene, pool, budget, bar(scene)).0
+}
+
+pub fn reminder(scene: &Scene, layout: &Layout, checkpoint: &Checkpoint, budget: u32) -> Option<Reminder> {
+    let transcript = scene.transcript;
+    let new = scene.state.seen.anchor.0..transcript.len();
+    let edits = transcript
+        .parts(new.clone())
+        .any(|(id, part)| transcript.is_action(id) && part.action().changes().next().is_some());
+    let touches =
+        transcript.parts(new.clone()).any(|(id, part)| transcript.is_action(id) && !part.action().files.is_empty());
+    let typed = transcript.entries[new.clone()].iter().any(|e| e.is_typed());
+    let mode = crate::tune(10) as u32;
+    if scene.settings.method != Method::WorkingSet
+        || new.is_empty()
+        || !(mode & 1 > 0 && edits || mode & 2 > 0 && typed || mode & 4 > 0 && touches || mode & 8 > 0)
+    {
+        return None;
+    }
+    let kept = scene.stretches(&checkpoint.kept, checkpoint.upto);
+    let mut pool = gather::gather(transcript, checkpoint.upto, transcript.len(), &kept, &checkpoint.working_set.spans);
+    for excerpts in checkpoint.all_excerpts() {
+        pool.cover_spans(&excerpts.spans);
+        excerpts.names.iter().for_each(|name| pool.cover(name.text(transcript)));
+    }
+    pool.cover(&Record::text(scene, &Checkpoint { working_set: Excerpts::default(), ..checkpoint.clone() }));
+    let (excerpts, chance) = select(scene, pool, budget, bar(scene) * crate::tune(11));
+    let before = place_for_note(scene, &layout.live);
+    (chance >= crate::tune(12)).then(|| Reminder { anchor: Anchor::at(transcript, transcript.len()), before, excerpts })
+}
+
+/// Takes the best of the pool down to `bar`. Also gives how many later steps that is expected to serve.
+fn select(scene: &Scene, mut pool: Pool, budget: u32, bar: f32) -> (Excerpts, f32) {
+    let mut served = 0.0;
+    let chances: Vec<_> = pool.chunks.iter().map(|chunk| worth::of(worth::chunk_signs(&pool, chunk))).collect();
     let (labelled, headed) = (vec![false; pool.sources.len()], vec![false; pool.files.len()]);
     let left = budget.saturating_sub(60);
     let mut selection = Selection { pool: &mut pool, left, labelled, headed, spans: Vec::new(), names: Vec::new() };
 
-    let bar = bar(scene);
     let pool = &*selection.pool;
     let chunks = pool
         .chunks
@@ -102,7 +140,10 @@ pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], s
         .map(|(index, chunk)| (selection.chunk_rate(chunk, chances[index]), Item::Chunk(index)));
     let names = pool.names.list.iter().enumerate().filter(|(_, name)| !name.covered);
     let names = names.map(|(index, name)| {
-        (crate::tune(2) * worth::of_name(pool, name) / (name.text.len() as f32 / 3.6 + 1.0), Item::Name(index))
+        (
+            crate::tune(2) * worth::of(worth::name_signs(pool, name)) / (name.text.len() as f32 / 3.6 + 1.0),
+            Item::Name(index),
+        )
     });
     let mut queue: BinaryHeap<_> =
         chunks.chain(names).filter(|(rate, _)| *rate >= bar).map(|(rate, item)| (rank(rate), item)).collect();
@@ -111,7 +152,10 @@ pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], s
             Item::Name(index) => selection.take_name(index),
             Item::Chunk(_) if selection.spans.len() >= MOST_EXCERPTS => {}
             Item::Chunk(index) => match selection.chunk_rate(&selection.pool.chunks[index], chances[index]) {
-                rate if rank(rate * 1.05) >= queued => selection.take_chunk(index),
+                rate if rank(rate * 1.05) >= queued => {
+                    served += chances[index] * selection.pool.novelty(&selection.pool.chunks[index]).1;
+                    selection.take_chunk(index)
+                }
                 rate if rate >= bar => queue.push((rank(rate), item)),
                 _ => {}
             },
@@ -119,13 +163,14 @@ pub fn fill(scene: &Scene, checkpoint: &mut Checkpoint, kept: &[Range<usize>], s
     }
 
     let Selection { spans, names, labelled, pool, .. } = selection;
-    checkpoint.excerpts = joined(scene, spans);
+    let mut excerpts = Excerpts { spans: joined(scene, spans), ..Excerpts::default() };
     let outdated = pool.sources.iter().zip(labelled).filter(|(source, is_shown)| *is_shown && source.outdated);
-    checkpoint.outdated = outdated.map(|(source, _)| source.id.entry).collect();
-    checkpoint.outdated.dedup();
+    excerpts.outdated = outdated.map(|(source, _)| source.id.entry).collect();
+    excerpts.outdated.dedup();
     let names = names.iter().map(|&index| &pool.names.list[index]).filter(|name| !name.covered);
-    checkpoint.names = names.map(|name| pool.span_of(name)).collect();
-    checkpoint.names.sort_unstable();
+    excerpts.names = names.map(|name| pool.span_of(name)).collect();
+    excerpts.names.sort_unstable();
+    (excerpts, served)
 }
 
 /// In order, with neighbours made one.

@@ -41,15 +41,14 @@ pub struct Source<'t> {
     pub failed: bool,
     /// Its file was changed afterwards.
     pub outdated: bool,
-    /// Whether it is an action that quotes a line last seen many turns before.
-    pub reaches_back: bool,
 }
 
-/// How many turns, and how many of the user's messages, have come since.
+/// How many turns, messages from the user and reads of files have come since.
 #[derive(Clone, Copy, Default)]
 pub struct Age {
     pub turns: u32,
     pub requests: u32,
+    pub reads: u32,
 }
 
 impl Age {
@@ -102,7 +101,6 @@ pub struct File<'t> {
     pub looks: f32,
     pub edits: f32,
     pub age: Age,
-    pub edit_age: Option<Age>,
     /// How much the user and the agent have spoken of it.
     pub in_talk: f32,
     pub(super) changes: Changes<'t>,
@@ -138,10 +136,8 @@ pub struct Pool<'t> {
     pub line_usage: Usages<'t>,
     pub names: Usages<'t>,
     pub files: Vec<File<'t>>,
-    /// The share of turns that quote a line from far back. Some agents do, and some read the file again first.
-    pub reach: f32,
-    /// How much editing has gone on lately.
-    pub editing: f32,
+    /// How many files have been looked at lately.
+    pub reading: f32,
 }
 
 /// A line without what a viewer or a diff put before it.
@@ -157,6 +153,19 @@ impl<'t> Pool<'t> {
         for line in text::line_ranges(text).map(|line| bare(&text[line], false)) {
             self.line_usage.find(line).into_iter().for_each(|usage| usage.covered = true);
             names(line).for_each(|name| self.names.find(name).into_iter().for_each(|name| name.covered = true));
+        }
+    }
+
+    /// The same for excerpts, in order, whose lines are then known in their places.
+    pub fn cover_spans(&mut self, spans: &[Span]) {
+        for index in 0..self.chunks.len() {
+            let chunk = self.chunks[index].clone();
+            let id = self.sources[chunk.source].id;
+            let (start, end) = (self.lines[chunk.lines.start].range.start, self.lines[chunk.lines.end - 1].range.end);
+            let from = spans.partition_point(|span| (span.id, span.end) <= (id, start));
+            for &span in spans[from..].iter().take_while(|span| span.id == id && span.start < end) {
+                self.cover_chunk(&chunk, span);
+            }
         }
     }
 

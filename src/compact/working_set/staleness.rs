@@ -13,6 +13,7 @@ const UNIQUE_LINE: usize = 28;
 #[derive(Default)]
 pub struct Changes<'t> {
     pub overwritten: bool,
+    pub restored: bool,
     removed: Index,
     fragments: Vec<&'t str>,
 }

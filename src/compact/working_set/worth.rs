@@ -1,15 +1,31 @@
-//! The chance that a chunk or a name is quoted again soon: two small logistic models.
+//! The chance that a chunk or a name is quoted again soon: three small logistic models.
 //! `bench/fit.rs` fits the weights on a folder of transcripts, and reports how they do on ones left out.
 
-use super::pool::{Age, Chunk, File, Kind, Pool, Usage};
+use super::pool::{Chunk, Kind, Pool, Usage};
 
-pub const CHUNK_SIGNS: usize = 34;
-pub const NAME_SIGNS: usize = 19;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Model {
+    /// A chunk of a file, read or written.
+    File,
+    /// A chunk of anything else.
+    Other,
+    Name,
+}
+
+pub type Signs = [f32; 18];
 
 #[rustfmt::skip]
-const CHUNK_WEIGHTS: [f32; CHUNK_SIGNS] = [-3.09, -4.62, -2.76, -2.24, -1.75, -4.74, -5.24, -0.70, -0.77, 0.23, 0.25, 0.20, -0.81, -0.76, -0.39, -0.04, 0.53, 0.12, -0.26, 1.69, 1.08, 0.71, -0.22, -0.52, -0.12, 0.78, 0.37, 0.98, 0.50, -0.20, -0.58, -0.25, 0.20, -0.04];
-#[rustfmt::skip]
-const NAME_WEIGHTS: [f32; NAME_SIGNS] = [-1.41, 0.32, 0.10, -0.45, 0.25, 0.36, -0.58, -0.09, 0.80, -0.07, 0.12, 1.07, -0.83, -0.28, -0.32, -1.93, 0.13, -0.50, -0.28];
+const WEIGHTS: [Signs; 3] = [
+    [0.46, 0.78, -0.35, -0.39, 0.54, -2.75, -2.27, -0.33, -0.27, -0.32, 0.35, -0.55, 0.03, 0.00, 0.00, 0.00, 0.00, 0.00],
+    [0.98, 0.08, -0.16, 0.23, 0.59, -3.95, -1.52, -1.34, -4.38, -1.01, 1.47, 0.00, 0.00, 0.00, 0.00, 0.00, 0.00, 0.00],
+    [-1.50, 0.38, 0.10, -0.37, 0.25, 0.23, -0.67, -0.07, 0.53, -0.02, 0.17, 1.13, -0.80, -0.29, -0.35, -1.89, 0.12, -0.50],
+];
+
+fn signs(shared: &[f32], own: &[f32]) -> Signs {
+    let mut signs = Signs::default();
+    signs.iter_mut().zip(shared.iter().chain(own)).for_each(|(sign, value)| *sign = *value);
+    signs
+}
 
 /// A fast `ln(1 + x)`, the same on every host.
 fn log(x: f32) -> f32 {
@@ -26,85 +42,61 @@ pub fn chance(signs: &[f32], weights: &[f32]) -> f32 {
     1.0 / (1.0 + (-signs.iter().zip(weights).map(|(sign, weight)| sign * weight).sum::<f32>()).exp())
 }
 
-/// How much later actions have quoted a chunk.
-fn quoted(pool: &Pool, chunk: &Chunk) -> f32 {
-    let source = &pool.sources[chunk.source];
-    let own = source.age.weight() * flag(source.kind.is_action());
-    let usages = pool.lines[chunk.lines.clone()].iter().filter_map(|line| line.usage);
-    usages.map(|usage| pool.line_usage.list[usage].in_actions - own).fold(0.0, f32::max)
-}
-
-pub fn chunk_signs(pool: &Pool, index: usize) -> [f32; CHUNK_SIGNS] {
-    let chunk = &pool.chunks[index];
+/// The model for a chunk, and its signs. Each model leaves the signs that it has no use for at zero.
+pub fn chunk_signs(pool: &Pool, chunk: &Chunk) -> (Model, Signs) {
     let source = &pool.sources[chunk.source];
     let is = |kind| flag(source.kind == kind);
-    let own = source.age.weight();
-    let own_action = own * flag(source.kind.is_action());
-    let own_talk = own * (is(Kind::Prose) + is(Kind::User));
-    let is_call = is(Kind::Command) + is(Kind::Argument);
+    let own_action = source.age.weight() * flag(source.kind.is_action());
     let lines = pool.lines[chunk.lines.clone()].iter().filter_map(|line| line.usage);
-    let (mut reused, mut repeats, mut shown_again, mut distinct) = (0f32, 0, 0f32, 0);
+    let (mut quoted, mut shown_again, mut distinct) = (0f32, 0f32, 0);
     for usage in lines.map(|usage| &pool.line_usage.list[usage]).filter(|usage| !usage.covered) {
-        reused = reused.max(usage.in_actions - own_action);
-        repeats = repeats.max(usage.actions);
+        quoted = quoted.max(usage.in_actions - own_action);
         shown_again += log((usage.sources - 1) as f32);
         distinct += 1;
     }
     // A name that is everywhere says little about this chunk.
-    let (mut in_use, mut in_talk, mut in_last_turns) = (0.0, 0.0, 0.0);
+    let (mut in_use, mut in_last_turns) = (0.0, 0.0);
     for name in pool.mentions[chunk.mentions.clone()].iter().map(|(name, _)| &pool.names.list[*name]) {
         let rarity = 1.0 / (name.sources as f32).sqrt();
         in_use += (name.in_actions - own_action).min(2.0) * rarity;
-        in_talk += (name.in_talk - own_talk).min(2.0) * rarity;
         in_last_turns += flag(pool.sources[name.newest].age.turns < 3) * rarity;
     }
-    let beside = [index.wrapping_sub(1), index + 1]
-        .map(|other| pool.chunks.get(other).filter(|other| other.source == chunk.source));
-    let of_file = |sign: fn(&File) -> f32| source.file.map_or(0.0, |file| sign(&pool.files[file]));
-    let in_file = flag(source.file.is_some());
-    let age = log(source.age.turns as f32);
-    [
-        is(Kind::Read),
-        is(Kind::Output),
-        is(Kind::Written),
-        is(Kind::Command),
-        is(Kind::Argument),
-        is(Kind::Prose),
-        is(Kind::User),
-        flag(chunk.is_path),
-        age,
-        age * in_file,
-        age * is_call,
-        log(source.age.requests as f32),
-        of_file(|file| log(file.looks)),
-        of_file(|file| log(file.edits)),
-        of_file(|file| log(file.age.turns as f32)),
-        of_file(|file| flag(file.edit_age.is_some())),
-        of_file(|file| file.edit_age.map_or(0.0, Age::weight)),
-        of_file(|file| log(file.in_talk)),
-        log(pool.editing) * in_file,
-        log(pool.reach * 10.0) * in_file,
-        log(reused) * (1.0 - is_call),
-        log(reused) * is_call,
-        log(repeats as f32) * is_call,
-        log(beside.into_iter().flatten().map(|other| quoted(pool, other)).sum()),
-        log(in_use),
-        log(in_talk),
-        log(in_last_turns),
+    let shared = [
         shown_again / distinct.max(1) as f32,
         log(distinct as f32),
         log(source.bytes as f32 / 500.0),
-        flag(chunk.is_first),
-        flag(source.failed),
-        flag(source.outdated),
-        log(chunk.mentions.len() as f32),
-    ]
+        log(source.age.requests as f32),
+        log(in_last_turns),
+    ];
+    let Some(file) = source.file.map(|file| &pool.files[file]) else {
+        let is_call = is(Kind::Command) + is(Kind::Argument);
+        let own = [
+            is(Kind::Output),
+            is(Kind::Command),
+            is(Kind::Argument),
+            is(Kind::Prose) + is(Kind::User),
+            log(source.age.turns as f32),
+            log(quoted) * (1.0 - is_call),
+        ];
+        return (Model::Other, signs(&shared, &own));
+    };
+    let own = [
+        is(Kind::Read),
+        is(Kind::Written),
+        log(source.age.reads as f32),
+        log(file.age.turns as f32),
+        log(file.looks),
+        log(file.in_talk),
+        log(pool.reading),
+        log(in_use),
+    ];
+    (Model::File, signs(&shared, &own))
 }
 
-pub fn name_signs(pool: &Pool, name: &Usage) -> [f32; NAME_SIGNS] {
+pub fn name_signs(pool: &Pool, name: &Usage) -> (Model, Signs) {
     let (bytes, source) = (name.text.as_bytes(), &pool.sources[name.newest]);
     let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
-    [
+    let own = [
         1.0,
         log(name.in_actions * 4.0),
         log(name.in_talk * 4.0),
@@ -123,14 +115,10 @@ pub fn name_signs(pool: &Pool, name: &Usage) -> [f32; NAME_SIGNS] {
         digits as f32 / bytes.len() as f32,
         flag(bytes.contains(&b'.')),
         log(bytes.len() as f32),
-        log(pool.editing),
-    ]
+    ];
+    (Model::Name, own)
 }
 
-pub fn of_chunk(pool: &Pool, index: usize) -> f32 {
-    chance(&chunk_signs(pool, index), &CHUNK_WEIGHTS)
-}
-
-pub fn of_name(pool: &Pool, name: &Usage) -> f32 {
-    chance(&name_signs(pool, name), &NAME_WEIGHTS)
+pub fn of((model, signs): (Model, Signs)) -> f32 {
+    chance(&signs, &WEIGHTS[model as usize])
 }
