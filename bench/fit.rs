@@ -1,9 +1,11 @@
 //! Fits the weights in `src/compact/working_set/worth.rs` on a folder of transcripts, and reports how much of
 //! the later need they catch on transcripts that they were not fitted to.
 //!
-//!     cargo run --example fit -- FOLDER
+//!     cargo run --example fit -- FOLDER [FOLD]
+//!
+//! With a FOLD from 0 to 3, every fourth file from that one on is left out, for checking the whole policy on those.
 
-use context_compactor::compact::working_set::gather::gather;
+use context_compactor::compact::working_set::gather::{Scope, gather};
 use context_compactor::compact::working_set::pool::{Pool, bare};
 use context_compactor::compact::working_set::worth::{Model, Signs, chance, chunk_signs, name_signs};
 use context_compactor::engine::Engine;
@@ -17,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 const TURNS_BETWEEN_SAMPLES: usize = 5;
-const TURNS_AHEAD: usize = 24;
+const TURNS_AHEAD: usize = 30;
 const FOLDS: usize = 4;
 
 struct Sample {
@@ -76,8 +78,17 @@ fn samples(file: &Value) -> [Vec<Sample>; 3] {
     let mut found = <[Vec<Sample>; 3]>::default();
     let mut add =
         |(model, signs): (Model, Signs), credit, tokens| found[model as usize].push(Sample { signs, credit, tokens });
-    for turn in (8..turns.len().saturating_sub(TURNS_AHEAD / 3)).step_by(TURNS_BETWEEN_SAMPLES) {
-        let mut pool = gather(transcript, turns[turn - 3], turns[turn], std::slice::from_ref(&opening), &[]);
+    for turn in (8..turns.len().saturating_sub(TURNS_AHEAD / 4)).step_by(TURNS_BETWEEN_SAMPLES) {
+        let mut pool = gather(
+            transcript,
+            &Scope {
+                cut: turns[turn - 3],
+                end: turns[turn],
+                kept: std::slice::from_ref(&opening),
+                earlier: &[],
+                files: &[],
+            },
+        );
         let horizon = turns.get(turn + TURNS_AHEAD).copied().unwrap_or(transcript.len());
         let [for_lines, for_names] = credits(&pool, &needs(transcript, turns[turn], horizon));
         let signs: Vec<_> = pool.chunks.iter().map(|chunk| chunk_signs(&pool, chunk)).collect();
@@ -153,6 +164,9 @@ fn main() {
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
     paths.sort();
+    let left_out = std::env::args().nth(2).map(|fold| fold.parse().expect("the fold is a number"));
+    let paths: Vec<_> =
+        paths.iter().enumerate().filter(|(index, _)| Some(index % FOLDS) != left_out).map(|(_, path)| path).collect();
     let all: Vec<_> =
         paths.iter().map(|path| samples(&serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())).collect();
     for model in [Model::File, Model::Other, Model::Name] {

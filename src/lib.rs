@@ -28,8 +28,3 @@ pub mod sort;
 pub mod state;
 pub mod text;
 pub mod tools;
-
-thread_local! { pub static TUNE: std::cell::RefCell<Vec<f32>> = std::cell::RefCell::new(vec![0.00003, 0.5, 0.5, 1.0, 0.5, 3000.0, 2.0, 20000.0, 2.0, 1.0, 0.0, 1.5, 0.02, 0.0]); }
-pub fn tune(index: usize) -> f32 {
-    TUNE.with_borrow(|tune| tune[index])
-}

@@ -23,10 +23,10 @@ function checkText(name: string, text: unknown): void {
 /** The options as data. Callbacks are only noted, and class instances show the members that matter. */
 function plainOptions(options: unknown): unknown {
   if (!isObject(options) || Array.isArray(options)) return options;
-  const { tokenizer, background, state } = options;
+  const { tokenizer, background } = options;
   return {
     ...options,
-    state: isObject(state) && state.tune ? state : undefined,
+    state: undefined,
     tokenizer: isObject(tokenizer) ? { count: tokenizer.count, vocabulary: tokenizer.vocabulary } : tokenizer,
     background: isObject(background) ? { waitUntil: background.waitUntil } : background,
   };
@@ -46,7 +46,7 @@ function plainRequest(options: unknown): unknown {
 
 function savedState(state: unknown): string | undefined {
   try {
-    return state == null || (isObject(state) && state.tune) ? undefined : (JSON.stringify(state) ?? '');
+    return state == null ? undefined : (JSON.stringify(state) ?? '');
   } catch (cause) {
     throw new CompactorError('invalid_state', '`state` is not plain JSON.', { cause });
   }

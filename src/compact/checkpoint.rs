@@ -85,7 +85,7 @@ pub fn checkpoint(scene: &Scene, plan: &Plan, space: u32) -> Checkpoint {
             left = left.saturating_sub(
                 lists.into_iter().flatten().map(|item| estimate(item) + 3).sum::<u32>() + HEADING_TOKENS,
             );
-            checkpoint.working_set = working_set::choose(scene, cut, &kept, &so_far, left);
+            checkpoint.working_set = working_set::choose(scene, &checkpoint, &kept, &so_far, left);
         }
         Method::Summary if is_summarized => {}
         _ => checkpoint.ledger = ledger::ledger(scene, cut, left, 30),

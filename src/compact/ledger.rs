@@ -23,10 +23,12 @@ pub fn has_failed(output: &Part) -> bool {
         || ["verification failed", "No replacement"].iter().any(|phrase| start.contains(phrase))
 }
 
-/// The actions in the entries before `end` that failed.
-fn failures(transcript: &Transcript, start: usize, end: usize) -> Vec<PartId> {
-    let failed = transcript.parts(start..end).filter(|(id, part)| transcript.is_output(*id) && has_failed(part));
-    failed.filter_map(|(id, _)| transcript.action_of(id)).collect()
+/// Whether an action's output says that it failed.
+pub fn action_failed(transcript: &Transcript, action: PartId) -> bool {
+    const REACH: usize = 32;
+    let mut later = transcript.parts(action.entry..transcript.len().min(action.entry + REACH));
+    let output = later.find(|(id, _)| transcript.is_output(*id) && transcript.action_of(*id) == Some(action));
+    output.is_some_and(|(_, output)| has_failed(output))
 }
 
 fn add(list: &mut Vec<String>, item: &str, most: usize, is_same: fn(&str, &str) -> bool) {
@@ -39,11 +41,9 @@ fn add(list: &mut Vec<String>, item: &str, most: usize, is_same: fn(&str, &str) 
 fn gather(scene: &Scene, cut: usize, most_commands: usize) -> Ledger {
     let transcript = scene.transcript;
     let start = cut.saturating_sub(ENTRIES_SCANNED);
-    let mut failures = failures(transcript, start, cut);
-    failures.sort_unstable();
     let mut ledger = Ledger::default();
     for (id, part) in transcript.parts(start..cut).rev().filter(|(id, _)| transcript.is_action(*id)) {
-        let (action, failed) = (part.action(), failures.binary_search(&id).is_ok());
+        let (action, failed) = (part.action(), action_failed(transcript, id));
         for touch in action.files.iter().filter(|_| !failed) {
             let list = if touch.how >= How::Edited { &mut ledger.changed } else { &mut ledger.examined };
             add(list, &touch.path, MOST_FILES, same_file);

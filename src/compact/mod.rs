@@ -2,7 +2,7 @@
 
 mod checkpoint;
 pub mod clip;
-mod ledger;
+pub mod ledger;
 pub mod plan;
 pub mod quotes;
 pub mod summary;

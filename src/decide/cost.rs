@@ -5,6 +5,9 @@ use crate::options::{MarkerStyle, Settings};
 use crate::scene::Scene;
 use crate::state::State;
 
+/// `carrying_share` at the commonest prices: reads at a tenth of the list price, and writes at a quarter more.
+pub const USUAL_CARRYING_SHARE: f64 = 0.08;
+
 #[derive(Clone, Copy, Debug)]
 pub struct CostModel {
     pub prices: Prices,

@@ -10,11 +10,16 @@ use crate::emit::{Continuity, Layout};
 use crate::options::{Method, Trigger};
 use crate::scene::Scene;
 use crate::text::{dollars, grouped};
-use cost::{CostModel, from_nano};
+use cost::{CostModel, USUAL_CARRYING_SHARE, from_nano};
 use serde::{Deserialize, Serialize};
 
 /// The share of the threshold at which a summary is prepared in the background.
 const NEAR: f64 = 0.85;
+/// In raw tokens: the least saving worth pricing, and the size at which a record with a working set levels off.
+const LEAST_GAIN: u32 = 3000;
+const USUAL_RECORD: u32 = 20_000;
+/// How far a rewrite may put the run's bill above that of never compacting, as a share of it.
+const LARGEST_BET: f64 = 0.08;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -94,8 +99,7 @@ pub struct Situation<'s, 'a> {
 /// The raw size that a plan is likely to come to. Building its record to find out would cost more than a turn may.
 pub fn likely_size(scene: &Scene, plan: &Plan) -> u32 {
     let record = match scene.settings.method {
-        Method::WorkingSet => (plan.old_record + (f64::from(plan.leaving) * f64::from(crate::tune(4))) as u32)
-            .min(plan.old_record.max(crate::tune(7) as u32)),
+        Method::WorkingSet => (plan.old_record + plan.leaving / 2).min(plan.old_record.max(USUAL_RECORD)),
         _ => plan.old_record + plan.leaving / 8,
     };
     plan.certain + record.min(plan.space)
@@ -106,7 +110,7 @@ pub fn may_be_due(situation: &Situation) -> bool {
     let Situation { scene, layout, .. } = *situation;
     match scene.settings.trigger {
         Trigger::Window => layout.live.turns.len() >= scene.settings.keep_turns + scene.settings.stride,
-        Trigger::Priced if layout.raw > crate::tune(5) as u32 => true,
+        Trigger::Priced if layout.raw > LEAST_GAIN => true,
         _ => f64::from(situation.gauge.expected(layout.raw)) > f64::from(situation.threshold) * NEAR,
     }
 }
@@ -145,7 +149,7 @@ pub fn decide(situation: &Situation, plan: Option<&Plan>, force: bool) -> Decisi
         Some(plan)
             if cause == Cause::NotDue
                 && settings.trigger == Trigger::Priced
-                && gain >= (layout.raw / 5).max(crate::tune(5) as u32) =>
+                && gain >= (layout.raw / 10).max(LEAST_GAIN) =>
         {
             price(situation, plan, decision)
         }
@@ -176,25 +180,30 @@ fn price(situation: &Situation, plan: &Plan, decision: Decision) -> Decision {
         - costs.request(before, gauge.expected(layout.raw - newest_tokens(layout))))
     .max(0.0);
     let rent = from_nano(scene.state.rent) + waste;
-    // Each compaction also loses something, so a higher `retention` waits longer.
-    let patience = f64::from(crate::tune(3)) * 4f64.powf(2.0 * scene.settings.retention - 1.0);
+    // Text that stays is of some use, which outweighs more of its rent the cheaper the cache is.
+    let patience = (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, 4.0) * scene.settings.retention_factor();
     let money = |usd: f64| {
         if costs.is_priced { dollars(usd) } else { format!("{} tokens' worth", grouped((usd * 1e6) as u64)) }
     };
-    let sizes = format!("from {} to about {} tokens", grouped(before), grouped(after));
-    let (cause, reason) = if is_cold && costs.cache.is_some() && refill + waste > rewrite * f64::from(crate::tune(6)) {
+    let sizes = format!("from {} tokens to a forecast {}", grouped(before), grouped(after));
+    // A run may end at any turn, so a rewrite may only ever put it a little behind never having compacted.
+    let (spent, uncompacted) = scene.state.tally.bills();
+    let is_affordable = last.is_none() || rewrite - refill - waste <= uncompacted * (1.0 + LARGEST_BET) - spent;
+    let pays = rent + refill >= rewrite * patience && is_affordable;
+    let (cause, reason) = if pays && is_cold && costs.cache.is_some() {
         let (stay, go) = (money(costs.request(before, 0)), money(costs.request(after, 0) + summary));
         (Cause::CacheExpired, format!("The cache is lost anyway, so compacting {sizes} costs {go} instead of {stay}."))
     } else {
-        let cause = if rent + refill >= rewrite * patience { Cause::Pays } else { Cause::NotDue };
-        let verdict = if cause == Cause::Pays { "pays" } else { "does not pay yet" };
+        let verdict = if pays {
+            "pays"
+        } else if is_affordable {
+            "does not pay yet"
+        } else {
+            "is too large a bet so early in the run"
+        };
         let (rewrite, waste, rent) = (money(rewrite), money(waste), money(rent + refill));
-        (
-            cause,
-            format!(
-                "Compacting {sizes} {verdict}: it costs {rewrite} and saves {waste} a turn, and waiting has cost {rent}."
-            ),
-        )
+        let figures = format!("it costs {rewrite} and saves {waste} a turn, and waiting has cost {rent}");
+        (if pays { Cause::Pays } else { Cause::NotDue }, format!("Compacting {sizes} {verdict}: {figures}."))
     };
     Decision { cause, reason, waste, is_near: decision.is_near || rent >= rewrite * patience * 0.7 }
 }

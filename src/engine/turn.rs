@@ -141,6 +141,9 @@ impl<'s, 'a> Turn<'s, 'a> {
     ) -> Next<'a> {
         let Turn { clip, tokens_before, limits, .. } = self;
         let compaction = Some((checkpoint, record));
+        let reason =
+            format!("{} It came to {} tokens.", decision.reason, grouped(draft.gauge.expected(draft.layout.raw)));
+        let decision = Decision { reason, ..decision };
         Next::Send(Box::new(Outcome {
             decision,
             draft,
@@ -221,7 +224,8 @@ impl<'s, 'a> Turn<'s, 'a> {
         let is_demanded = matches!(decision.cause, Cause::Forced | Cause::Agent);
         let is_priced = matches!(decision.cause, Cause::Pays | Cause::CacheExpired);
         let in_background = scene.settings.background && decision.cause != Cause::Forced;
-        if !decision.cause.compacts() && !(in_background && decision.is_near && decision.cause == Cause::NotDue) {
+        let prepares_ahead = in_background && decision.is_near && decision.cause == Cause::NotDue;
+        if !(decision.cause.compacts() || prepares_ahead) {
             return self.send(decision, None);
         }
         let plan = self.plan_at_summary(&planner, plan);

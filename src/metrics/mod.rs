@@ -137,6 +137,11 @@ impl Tally {
         );
     }
 
+    /// USD so far: what was spent, and what would have been with no compaction.
+    pub fn bills(&self) -> (f64, f64) {
+        (from_nano(self.input_cost.saturating_add(self.callback_cost)), from_nano(self.uncompacted_cost))
+    }
+
     pub fn add_callback(&mut self, usd: f64) {
         self.callback_cost = self.callback_cost.saturating_add(to_nano(usd));
     }

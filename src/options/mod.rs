@@ -80,16 +80,6 @@ const OPTIONS: [&str; 18] = [
 
 impl Settings {
     pub fn read(node: &Node) -> Result<Settings> {
-        let tune: Vec<f32> = node
-            .at(&["tokenizer", "tune"])
-            .items()
-            .iter()
-            .chain(node.at(&["state", "tune"]).items())
-            .filter_map(|n| n.number().map(|n| n as f32))
-            .collect();
-        if !tune.is_empty() {
-            crate::TUNE.set(tune);
-        }
         let options = Fields::of(node, "", &OPTIONS)?;
         let formats = FORMATS.map(|format| (format.name(), format));
         let Some(format) = options.choice("format", &formats)? else {
@@ -124,6 +114,13 @@ impl Settings {
             timeout_ms: options.duration("timeoutMs")?.unwrap_or(60_000.0).min(f64::from(i32::MAX)),
             counting: read_counting(&options)?,
         })
+    }
+
+    /// `retention` on a scale from a quarter to four, with 1 for the default.
+    pub fn retention_factor(&self) -> f64 {
+        let steps = 2.0 * self.retention - 1.0;
+        let factor = (1.0 + steps.abs()) * (1.0 + steps.abs());
+        if steps < 0.0 { 1.0 / factor } else { factor }
     }
 
     /// The size at which to compact under `ceiling`. A cheap cache is no reason to bury the task, hence the cap.

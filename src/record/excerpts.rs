@@ -1,12 +1,14 @@
 //! Writes excerpts out by file, each labelled with where it came from.
 
 use super::markup::{self, block, quote};
+use crate::compact::ledger::action_failed;
 use crate::read::action::{Use, same_file};
 use crate::read::{PartId, Role};
 use crate::scene::Scene;
 use crate::state::{Excerpts, Span};
 use crate::text;
 use std::fmt::Write;
+use std::ops::Range;
 
 /// An item of a record that was carried forward brings its own label.
 pub(super) fn is_labelled(scene: &Scene, span: &Span) -> bool {
@@ -80,6 +82,7 @@ fn label(scene: &Scene, id: PartId, in_file: bool, previous: Option<PartId>) -> 
             name(action),
             transcript.part(action).map(|call| call.action().brief(80)).unwrap_or_default()
         ),
+        None if in_file && action_failed(transcript, id) => "you tried to write this, but the edit failed".into(),
         None if in_file => "you wrote".into(),
         None if transcript.part(id).is_some_and(|part| part.call().is_some()) => name(id).into(),
         None if transcript.is_output(id) => "tool output".into(),
@@ -103,12 +106,23 @@ fn write_sources(scene: &Scene, excerpts: &Excerpts, spans: &[Span], in_file: bo
                 "]\n"
             });
         }
+        // Each argument of a call is whole in itself.
+        let sections = scene
+            .transcript
+            .part(id)
+            .filter(|part| part.call().is_some())
+            .map_or(&[][..], |call| &call.action().sections);
+        let is_argument =
+            |is_edge: &dyn Fn(&Range<usize>) -> bool| sections.iter().any(|section| is_edge(&section.range));
         for (nth, span) in group.iter().enumerate() {
             let excerpt = span.text(scene.transcript);
+            let is_start =
+                span.start == 0 || is_labelled(scene, span) || is_argument(&|range| range.start == span.start);
+            let follows_end = nth == 0 || is_argument(&|range| range.end == group[nth - 1].end);
             match text::split_line_number(excerpt.lines().next().unwrap_or("")).filter(|_| is_numbered) {
                 Some((1, _)) => {}
                 Some((number, _)) => _ = writeln!(out, "⋯ line {number}"),
-                None if nth > 0 || span.start > 0 && !in_file && !is_labelled(scene, span) => out.push_str("⋯\n"),
+                None if if in_file { nth > 0 } else { !is_start || !follows_end } => out.push_str("⋯\n"),
                 None => {}
             }
             for line in excerpt.split('\n') {
@@ -116,7 +130,11 @@ fn write_sources(scene: &Scene, excerpts: &Excerpts, spans: &[Span], in_file: bo
                 out.push('\n');
             }
         }
-        let is_cut = group.last().is_some_and(|last| last.end < whole.trim_end().len() && !is_labelled(scene, last));
+        let is_cut = group.last().is_some_and(|last| {
+            last.end < whole.trim_end().len()
+                && !is_labelled(scene, last)
+                && !is_argument(&|range| range.end == last.end)
+        });
         out.push_str(if is_cut && !in_file { "⋯\n" } else { "" });
         previous = Some(id);
     }

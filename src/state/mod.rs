@@ -20,7 +20,13 @@ use serde::{Deserialize, Serialize};
 const VERSION: u32 = 1;
 /// For checkpoints and summaries. The rest of the state, facts aside, stays under 15 KiB by its own caps.
 const DECISION_BYTES: usize = 48 * 1024;
+/// That leaves room for the summary that it shows and for the next one.
+const CHECKPOINT_BYTES: usize = 26 * 1024;
 const MOST_KEPT: usize = 3;
+
+pub fn stored_bytes(value: &impl Serialize) -> usize {
+    serde_json::to_string(value).map_or(0, |json| json.len())
+}
 
 /// The first so many entries of a history, by fingerprint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -298,11 +304,8 @@ impl State {
 
     /// Drops what only a rewind would need, checkpoints first, because summaries were paid for.
     fn shed(&mut self) {
-        fn size(value: &impl Serialize) -> usize {
-            serde_json::to_string(value).map_or(0, |json| json.len())
-        }
         loop {
-            let too_large = size(&self.checkpoints) + size(&self.summaries) > DECISION_BYTES;
+            let too_large = stored_bytes(&self.checkpoints) + stored_bytes(&self.summaries) > DECISION_BYTES;
             let is_shown = |summary: &Summary| self.checkpoints.iter().any(|checkpoint| checkpoint.shows(summary));
             let spare = self.summaries.iter().rev().skip(1).rposition(|summary| !is_shown(summary));
             match spare {
@@ -317,6 +320,10 @@ impl State {
 }
 
 impl Checkpoint {
+    pub fn spare_bytes(&self) -> usize {
+        CHECKPOINT_BYTES.saturating_sub(stored_bytes(self))
+    }
+
     pub fn all_excerpts(&self) -> impl Iterator<Item = &Excerpts> {
         self.reminders.iter().map(|reminder| &reminder.excerpts).chain([&self.working_set])
     }

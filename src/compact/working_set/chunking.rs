@@ -7,9 +7,9 @@ use crate::text::{self, names::names};
 use std::ops::Range;
 
 const CHUNK_LINES: usize = 10;
-const CHUNK_BYTES: usize = 600;
+const CHUNK_BYTES: usize = 500;
 /// Shorter lines say too little to tell one place from another.
-pub const DISTINCT_LINE: usize = 16;
+const DISTINCT_LINE: usize = 16;
 
 /// Whether a text is in the prompt, could be put there, or is only evidence.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +65,7 @@ impl Usage<'_> {
 
 /// A very long line, such as JSON, is broken after a comma or a space.
 fn first_segment(line: &str) -> usize {
-    if line.len() <= CHUNK_BYTES * 3 / 2 {
+    if line.len() <= CHUNK_BYTES * 2 {
         return line.len();
     }
     let head = text::head(line, CHUNK_BYTES / 2);
@@ -152,17 +152,12 @@ impl<'t> Chunker<'t> {
                 pool.mentions.extend(is_candidate.then_some((name, segment.range.start)));
             }
             let Some(chunk) = &mut open else { continue };
-            let place = if source.file.is_some() { place } else { 0 };
+            let place = if source.file.or(source.about).is_some() { place } else { 0 };
             pool.lines.push(Line { range: segment.range.clone(), bytes: segment.shown.len() + 1, usage, place });
             (chunk.lines.end, chunk.mentions.end) = (pool.lines.len(), pool.mentions.len());
             let bytes = segment.range.end - pool.lines[chunk.lines.start].range.start;
-            let scale = |size: usize| (size as f32 * crate::tune(9)) as usize;
-            let is_paragraph_end = segment.bare.is_empty() && chunk.lines.len() >= scale(CHUNK_LINES * 2 / 3);
-            if chunk.lines.len() >= scale(CHUNK_LINES + 2)
-                || bytes >= scale(CHUNK_BYTES)
-                || is_paragraph_end
-                || chunk.is_path
-            {
+            let is_paragraph_end = segment.bare.is_empty() && chunk.lines.len() >= CHUNK_LINES / 2;
+            if chunk.lines.len() >= CHUNK_LINES || bytes >= CHUNK_BYTES || is_paragraph_end || chunk.is_path {
                 pool.chunks.extend(open.take());
             }
         }

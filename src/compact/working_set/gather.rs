@@ -1,12 +1,12 @@
 //! Walks the history from the newest turn back, and says of each text what it is and whether it still holds.
 
 use super::chunking::{Chunker, Standing};
-use super::pool::{Age, Chunk, File, Kind, Pool, Source};
+use super::pool::{Age, Chunk, File, Kind, LAST_TURNS, Pool, Source};
 use super::staleness::Changes;
 use crate::compact::ledger::has_failed;
 use crate::hash::{Hash, Index};
-use crate::read::action::{How, Use, file_name, same_file};
-use crate::read::{Part, Role, Transcript};
+use crate::read::action::{How, Touch, Use, file_name, same_file};
+use crate::read::{Part, PartId, Role, Transcript};
 use crate::record::markup;
 use crate::state::Span;
 use crate::text;
@@ -33,14 +33,28 @@ struct Gatherer<'t> {
     answered: Index,
 }
 
-/// Reads the entries before `end`. `kept` and those from `cut` on stay in the prompt. `earlier` is the last record's excerpts.
-pub fn gather<'t>(
-    transcript: &'t Transcript,
-    cut: usize,
-    end: usize,
-    kept: &[Range<usize>],
-    earlier: &[Span],
-) -> Pool<'t> {
+pub struct Scope<'s> {
+    /// Entries are read up to `end`. Those from `cut` on stay in the prompt, and so do those in `kept`.
+    pub cut: usize,
+    pub end: usize,
+    pub kept: &'s [Range<usize>],
+    /// The last record's excerpts.
+    pub earlier: &'s [Span],
+    /// If there are any, text that is about none of these files is skipped.
+    pub files: &'s [&'s str],
+}
+
+impl Scope<'_> {
+    fn takes(&self, transcript: &Transcript, id: PartId) -> bool {
+        let action = || transcript.part(if transcript.is_action(id) { id } else { transcript.action_of(id)? });
+        let is_wanted =
+            |touch: &Touch| touch.how >= How::Read && self.files.iter().any(|path| same_file(path, &touch.path));
+        self.files.is_empty() || action().is_some_and(|part| part.action().files.iter().any(is_wanted))
+    }
+}
+
+pub fn gather<'t>(transcript: &'t Transcript, scope: &Scope) -> Pool<'t> {
+    let Scope { cut, end, kept, earlier, .. } = *scope;
     let (pool, chunker, files, changes, failed, answered) = Default::default();
     let mut gatherer = Gatherer { transcript, pool, chunker, files, changes, failed, answered };
     let (mut age, mut bytes) = (Age::default(), 0);
@@ -52,10 +66,11 @@ pub fn gather<'t>(
         let is_near = bytes < LOOK_BACK_BYTES;
         for (id, part) in transcript.parts(index..index + 1).rev() {
             bytes += part.text.len().min(PART_BYTES) * (index < cut) as usize;
-            if is_near || was_held || is_kept {
+            if (is_near || was_held || is_kept) && (age.turns < LAST_TURNS || scope.takes(transcript, id)) {
                 gatherer.add_part(part, Source { id, text: part.plain(), age, ..Source::default() }, standing);
-            } else if transcript.is_action(id) && earlier.first().is_some_and(|span| span.id.entry < index) {
-                gatherer.note_changes(part, age);
+            } else if transcript.is_action(id) && (is_near || earlier.first().is_some_and(|span| span.id.entry < index))
+            {
+                gatherer.note_changes(part, age, scope.takes(transcript, id));
             }
         }
         let starts_turn = entry.role == Role::Assistant
@@ -115,7 +130,12 @@ impl<'t> Gatherer<'t> {
                 self.answered.get(&same_action).is_some_and(|&newer| file.is_none() || newer > whole.end / 4);
             self.answered.entry(same_action).or_insert(whole.end);
             let kind = if file.is_some() { Kind::Read } else { Kind::Output };
-            self.add_source(Source { kind, file, failed, ..source }, whole, standing.unless(is_superseded));
+            let printed = action
+                .into_iter()
+                .flat_map(|action| &action.action().files)
+                .find(|touch| touch.how == How::Read && !failed);
+            let about = printed.map(|touch| self.file(&touch.path, source.age));
+            self.add_source(Source { kind, file, about, failed, ..source }, whole, standing.unless(is_superseded));
         } else if part.is_text() {
             let kind = if entry.role == Role::Assistant { Kind::Prose } else { Kind::User };
             self.add_source(Source { kind, ..source }, whole, standing);
@@ -135,15 +155,18 @@ impl<'t> Gatherer<'t> {
                 Use::Command if file.is_none() => Kind::Command,
                 _ => Kind::Written,
             };
-            let never_held = kind == Kind::Replaced || kind == Kind::Written && source.failed;
-            self.add_source(Source { kind, file, ..source }, section.range.clone(), standing.unless(never_held));
+            self.add_source(
+                Source { kind, file, ..source },
+                section.range.clone(),
+                standing.unless(kind == Kind::Replaced),
+            );
         }
         if !source.failed {
-            self.note_changes(part, source.age);
+            self.note_changes(part, source.age, true);
         }
     }
 
-    fn note_changes(&mut self, part: &'t Part, age: Age) {
+    fn note_changes(&mut self, part: &'t Part, age: Age, by_line: bool) {
         const MOST_HUNKS: usize = 200;
         let action = part.action();
         for (index, touch) in action.files.iter().enumerate() {
@@ -155,7 +178,7 @@ impl<'t> Gatherer<'t> {
             }
             file.edits += age.weight();
             file.changes.restored |= touch.how == How::Restored;
-            if file.changes.restored {
+            if file.changes.restored || !by_line {
                 continue;
             }
             file.changes.overwritten |= touch.how == How::Overwritten;

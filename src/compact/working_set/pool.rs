@@ -7,8 +7,10 @@ use crate::state::Span;
 use crate::text::{self, names::names};
 use std::ops::Range;
 
-/// What a line adds when the prompt has it, but between other lines: an edit must quote its neighbours too.
-const IN_NEW_PLACE: usize = 8;
+/// A name in one of these turns is in use now.
+pub const LAST_TURNS: u32 = 3;
+/// A line that the prompt has, but between other lines, adds one part in this many: an edit quotes its neighbours too.
+const IN_NEW_PLACE: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kind {
@@ -36,6 +38,8 @@ pub struct Source<'t> {
     pub(super) text: &'t str,
     pub kind: Kind,
     pub file: Option<usize>,
+    /// For output that shows several files, the first.
+    pub about: Option<usize>,
     pub age: Age,
     pub bytes: usize,
     pub failed: bool,
@@ -184,9 +188,7 @@ impl<'t> Pool<'t> {
     fn gain(&self, line: &Line) -> usize {
         match line.usage.map(|usage| &self.line_usage.list[usage]) {
             Some(usage) if !usage.covered => line.bytes,
-            Some(usage) if line.place != 0 && usage.place != line.place => {
-                line.bytes * crate::tune(8) as usize / IN_NEW_PLACE
-            }
+            Some(usage) if line.place != 0 && usage.place != line.place => line.bytes / IN_NEW_PLACE,
             _ => 0,
         }
     }

@@ -1,7 +1,7 @@
 //! The chance that a chunk or a name is quoted again soon: three small logistic models.
 //! `bench/fit.rs` fits the weights on a folder of transcripts, and reports how they do on ones left out.
 
-use super::pool::{Chunk, Kind, Pool, Usage};
+use super::pool::{Chunk, Kind, LAST_TURNS, Pool, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Model {
@@ -16,9 +16,9 @@ pub type Signs = [f32; 18];
 
 #[rustfmt::skip]
 const WEIGHTS: [Signs; 3] = [
-    [0.46, 0.78, -0.35, -0.39, 0.54, -2.75, -2.27, -0.33, -0.27, -0.32, 0.35, -0.55, 0.03, 0.00, 0.00, 0.00, 0.00, 0.00],
-    [0.98, 0.08, -0.16, 0.23, 0.59, -3.95, -1.52, -1.34, -4.38, -1.01, 1.47, 0.00, 0.00, 0.00, 0.00, 0.00, 0.00, 0.00],
-    [-1.50, 0.38, 0.10, -0.37, 0.25, 0.23, -0.67, -0.07, 0.53, -0.02, 0.17, 1.13, -0.80, -0.29, -0.35, -1.89, 0.12, -0.50],
+    [0.49, 0.77, -0.33, -0.38, 0.63, -2.87, -2.35, -0.31, -0.25, -0.34, 0.35, -0.50, 0.53, 0.00, 0.00, 0.00, 0.00, 0.00],
+    [0.62, 0.08, -0.24, 0.26, 0.42, -3.71, -1.32, -1.36, -4.07, -1.02, 2.19, 0.36, 0.39, -0.21, 0.00, 0.00, 0.00, 0.00],
+    [-1.45, 0.39, 0.07, -0.38, 0.22, 0.25, -0.67, -0.05, 0.57, -0.01, 0.23, 1.14, -0.77, -0.27, -0.38, -1.88, 0.13, -0.51],
 ];
 
 fn signs(shared: &[f32], own: &[f32]) -> Signs {
@@ -55,11 +55,10 @@ pub fn chunk_signs(pool: &Pool, chunk: &Chunk) -> (Model, Signs) {
         distinct += 1;
     }
     // A name that is everywhere says little about this chunk.
-    let (mut in_use, mut in_last_turns) = (0.0, 0.0);
+    let mut in_last_turns = 0.0;
     for name in pool.mentions[chunk.mentions.clone()].iter().map(|(name, _)| &pool.names.list[*name]) {
         let rarity = 1.0 / (name.sources as f32).sqrt();
-        in_use += (name.in_actions - own_action).min(2.0) * rarity;
-        in_last_turns += flag(pool.sources[name.newest].age.turns < 3) * rarity;
+        in_last_turns += flag(pool.sources[name.newest].age.turns < LAST_TURNS) * rarity;
     }
     let shared = [
         shown_again / distinct.max(1) as f32,
@@ -68,7 +67,7 @@ pub fn chunk_signs(pool: &Pool, chunk: &Chunk) -> (Model, Signs) {
         log(source.age.requests as f32),
         log(in_last_turns),
     ];
-    let Some(file) = source.file.map(|file| &pool.files[file]) else {
+    let Some(file) = source.file.or(source.about).map(|file| &pool.files[file]) else {
         let is_call = is(Kind::Command) + is(Kind::Argument);
         let own = [
             is(Kind::Output),
@@ -77,18 +76,21 @@ pub fn chunk_signs(pool: &Pool, chunk: &Chunk) -> (Model, Signs) {
             is(Kind::Prose) + is(Kind::User),
             log(source.age.turns as f32),
             log(quoted) * (1.0 - is_call),
+            shared[0] * is_call,
+            flag(chunk.is_path),
+            flag(chunk.mentions.is_empty()),
         ];
         return (Model::Other, signs(&shared, &own));
     };
     let own = [
-        is(Kind::Read),
+        1.0 - is(Kind::Written),
         is(Kind::Written),
         log(source.age.reads as f32),
         log(file.age.turns as f32),
         log(file.looks),
         log(file.in_talk),
         log(pool.reading),
-        log(in_use),
+        flag(source.failed),
     ];
     (Model::File, signs(&shared, &own))
 }
