@@ -18,6 +18,7 @@ pub mod models;
 #[cfg(feature = "o200k")]
 pub mod o200k;
 pub mod options;
+mod order;
 pub mod read;
 pub mod recall;
 pub mod record;

@@ -5,7 +5,7 @@ import { abortable, ask, describeError } from './callbacks.js';
 import { CompactorError, typed } from './errors.js';
 import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
 import { touch, type Slot } from './pool.js';
-import { taped } from './tape.js';
+import { Tape, taped } from './tape.js';
 import { plainTools } from './tool-set.js';
 import type { CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
 
@@ -44,13 +44,7 @@ function plainRequest(options: unknown): unknown {
   };
 }
 
-function savedState(state: unknown): string | undefined {
-  try {
-    return state == null ? undefined : (JSON.stringify(state) ?? '');
-  } catch (cause) {
-    throw new CompactorError('invalid_state', '`state` is not plain JSON.', { cause });
-  }
-}
+const stateTape = (state: unknown): Uint8Array => (state == null ? new Uint8Array() : new Tape('invalid_state', '`state`', 64e6).write(state).take());
 
 export class WasmCompactor<F extends Format> implements Compactor<F> {
   readonly #options: CompactorOptions<F>;
@@ -66,17 +60,18 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   constructor(options: CompactorOptions<F>) {
     this.#settings = taped('`options`', plainOptions(options)).slice();
     this.#options = { ...options, state: undefined };
-    this.#slot = { engine: undefined, saved: savedState(options?.state), bytes: 0, users: 0 };
-    this.#use(() => {});
+    this.#slot = { engine: undefined, saved: undefined, bytes: 0, users: 0 };
+    this.#use(() => {}, options?.state);
   }
 
-  #use<T>(work: (engine: Engine) => T): T {
+  #use<T>(work: (engine: Engine) => T, firstState?: unknown): T {
     const slot = this.#slot;
     slot.users++;
     try {
       if (!slot.engine) {
         const { tokenizer } = this.#options;
-        slot.engine = new Engine(this.#settings, typeof tokenizer?.count === 'function' ? tokenizer.count.bind(tokenizer) : undefined, slot.saved);
+        const count = typeof tokenizer?.count === 'function' ? tokenizer.count.bind(tokenizer) : undefined;
+        slot.engine = new Engine(this.#settings, count, stateTape(slot.saved ? JSON.parse(slot.saved) : firstState));
         slot.saved = undefined;
         this.#history = new HistoryMirror();
         this.#preamble = new PreambleMirror();
@@ -116,7 +111,9 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
       options?.signal?.throwIfAborted();
       this.#read(engine, history, true);
       this.#preamble.sync(options?.system, plainTools(options?.tools), (tape) => engine.readPreamble(tape));
-      return JSON.parse(engine.step());
+      const step = JSON.parse(engine.step());
+      if (step.shown) step.shown.record.text = engine.recordText();
+      return step;
     });
   }
 

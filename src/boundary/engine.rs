@@ -3,7 +3,7 @@
 use super::to_json;
 use crate::compact::summary::Reply;
 use crate::count::Tokenizer;
-use crate::engine::Engine;
+use crate::engine::{Engine, Step};
 use crate::error::{Code, Error};
 use crate::json::Node;
 use crate::json::tape::Tape;
@@ -29,9 +29,13 @@ fn tokenizer(count: Function) -> Result<Tokenizer, Error> {
 #[wasm_bindgen(js_class = Engine)]
 impl JsEngine {
     #[wasm_bindgen(constructor)]
-    pub fn new(options: &[u8], count: Option<Function>, state: Option<String>) -> Result<JsEngine, Error> {
+    pub fn new(options: &[u8], count: Option<Function>, state: &[u8]) -> Result<JsEngine, Error> {
         let settings = Settings::read(&Tape::first(options))?;
-        Ok(JsEngine(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?))
+        Ok(JsEngine(Engine::new(
+            settings,
+            count.map(tokenizer).transpose()?,
+            Some(&Tape::first(state)).filter(|_| !state.is_empty()),
+        )?))
     }
 
     pub fn read(&mut self, from: usize, messages: &[u8]) -> Result<bool, Error> {
@@ -54,7 +58,19 @@ impl JsEngine {
     }
 
     pub fn step(&mut self) -> Result<String, Error> {
-        Ok(to_json(&self.0.step()?))
+        let mut step = self.0.step()?;
+        if let Step::Done(done) = &mut step
+            && let Some(shown) = &mut done.shown
+        {
+            shown.record.text.clear();
+        }
+        Ok(to_json(&step))
+    }
+
+    /// Apart from the step, because escaping and parsing it would take longer than all the rest.
+    #[wasm_bindgen(js_name = recordText)]
+    pub fn record_text(&self) -> JsValue {
+        JsValue::from_str(self.0.checkpoint().map_or("", |(_, record)| &record.0[0].text))
     }
 
     pub fn classified(&mut self, reply: &[u8]) {
@@ -137,7 +153,7 @@ mod tests {
     }
 
     fn engine(count: Option<Function>) -> Result<JsEngine, Error> {
-        JsEngine::new(&tape(&[("format", Some("openai-chat")), ("model", Some("gpt-4o"))]), count, None)
+        JsEngine::new(&tape(&[("format", Some("openai-chat")), ("model", Some("gpt-4o"))]), count, &[])
     }
 
     #[wasm_bindgen_test]

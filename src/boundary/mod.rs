@@ -9,6 +9,10 @@ use crate::error::Error;
 use serde::Serialize;
 use wasm_bindgen::JsValue;
 
+/// Smaller than the standard allocator, and quicker on the many small blocks of a history.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// Plain objects, with `null` for what is unset.
 pub fn to_js(value: &impl Serialize) -> JsValue {
     value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or(JsValue::NULL)

@@ -3,6 +3,7 @@
 use super::plan::Limits;
 use crate::count::total;
 use crate::emit::Piece;
+use crate::order;
 use crate::read::{Part, PartId};
 use crate::scene::Scene;
 use crate::state::{Anchor, Clip};
@@ -105,7 +106,7 @@ pub fn plan(scene: &Scene, limits: Limits, from: usize, available: u32) -> Optio
         media += media_weight(part);
     }
     // Small parts stay whole, and the large ones share what is left.
-    sizes.sort_unstable();
+    order::sort_by(&mut sizes, |&size| [size as usize]);
     let (mut left, mut cap) = (budget - media, u32::MAX / 2);
     for (index, &size) in sizes.iter().enumerate() {
         let share = left / (sizes.len() - index) as u32;

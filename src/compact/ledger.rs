@@ -20,7 +20,7 @@ pub fn has_failed(output: &Part) -> bool {
     let start = text::head(output.plain().trim_start(), 120);
     output.result().is_some_and(|link| link.failed)
         || text::starts_with_any(start, &["error", "<tool_use_error", "failed", "could not"])
-        || ["verification failed", "No replacement"].iter().any(|phrase| start.contains(phrase))
+        || ["verification failed", "No replacement"].iter().any(|phrase| text::contains(start, phrase))
 }
 
 /// Whether an action's output says that it failed.
@@ -56,7 +56,7 @@ fn gather(scene: &Scene, cut: usize, most_commands: usize) -> Ledger {
                 .map_or(String::new(), |call| text::one_line(&call.name, 60) + " ");
             let line = name + &action.brief(COMMAND_BYTES) + if failed { " (failed)" } else { "" };
             add(&mut ledger.commands, &line, most_commands, |a, b| {
-                a.trim_end_matches(" (failed)") == b.trim_end_matches(" (failed)")
+                a.strip_suffix(" (failed)").unwrap_or(a) == b.strip_suffix(" (failed)").unwrap_or(b)
             });
         }
     }

@@ -4,13 +4,14 @@ use super::{carried_record, clip};
 use crate::count::{Gauge, total};
 use crate::emit::{Layout, Origin, Piece};
 use crate::error::{Code, Error};
+use crate::hash::Set;
 use crate::options::Method;
+use crate::order;
 use crate::read::Role;
 use crate::record::markup;
 use crate::scene::Scene;
 use crate::state::Clip;
 use crate::text::grouped;
-use rustc_hash::FxHashSet;
 
 /// The record's opening words, with those about the recall tool and a bridge.
 const FRAME_TOKENS: u32 = 100;
@@ -124,13 +125,13 @@ impl<'s, 'a> Planner<'s, 'a> {
         let (scene, before) = (self.scene, self.kept.len());
         let available = self.available(scene.transcript.len()).unwrap_or(0);
         let mut additions: Vec<_> = (scene.opening.required().end..scene.opening.end).collect();
-        additions.sort_unstable_by_key(|&entry| (self.weight(entry), entry));
+        order::sort_by(&mut additions, |&entry| [self.weight(entry) as usize]);
         let earlier = scene.state.checkpoint().map_or(&[][..], |checkpoint| &checkpoint.kept);
         let later = self.layout.live.range.clone().rev().chain(earlier.iter().rev().copied());
-        let mut seen = FxHashSet::default();
+        let mut seen = Set::default();
         let instructions = later.filter(|&index| {
             let entry = &scene.transcript.entries[index];
-            entry.role == Role::System && index >= scene.opening.end && seen.insert(entry.fingerprint)
+            entry.role == Role::System && index >= scene.opening.end && seen.add(entry.fingerprint)
         });
         let instructions = instructions.take(MOST_SYSTEM_MESSAGES).collect();
         let mut left = available;
@@ -144,7 +145,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                 }
             }
         }
-        self.kept.sort_unstable();
+        order::sort_numbers(&mut self.kept);
         self.kept.len() > before
     }
 

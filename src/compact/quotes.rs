@@ -2,14 +2,13 @@
 
 use super::carried_record;
 use crate::count::estimate::estimate;
-use crate::hash::Hash;
+use crate::hash::{Hash, Set};
+use crate::order;
 use crate::read::{Entry, PartId, Role};
 use crate::record::markup;
 use crate::scene::Scene;
 use crate::state::Span;
 use crate::text::{self, rules::Cues, rules::Firmness};
-use rustc_hash::FxHashSet;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 const LABEL_TOKENS: u32 = 8;
@@ -26,19 +25,22 @@ struct Selection<'s, 'a> {
     scene: &'s Scene<'a>,
     left: u32,
     slots: usize,
-    chosen: BTreeMap<Span, (Vec<Range<usize>>, u32)>,
+    /// In order of message, each with its ranges and their tokens.
+    chosen: Vec<(Span, Vec<Range<usize>>, u32)>,
 }
 
 impl<'s, 'a> Selection<'s, 'a> {
     fn new(scene: &'s Scene<'a>, left: u32, slots: usize) -> Self {
-        Selection { scene, left, slots, chosen: BTreeMap::new() }
+        Selection { scene, left, slots, chosen: Vec::new() }
     }
 
     /// Adds ranges of a message to those already chosen, if there is room.
     fn add(&mut self, message: Span, ranges: &[Range<usize>]) -> bool {
-        let (old, old_cost) = self.chosen.get(&message).cloned().unwrap_or_default();
+        let at = self.chosen.partition_point(|(other, ..)| *other < message);
+        let known = self.chosen.get(at).filter(|(other, ..)| *other == message);
+        let (_, old, old_cost) = known.cloned().unwrap_or_default();
         let mut all = [&old, ranges].concat();
-        all.sort_unstable_by_key(|range| (range.start, range.end));
+        order::sort_by(&mut all, |range| [range.start]);
         all.dedup_by(|next, last| {
             let touches = next.start <= last.end + 1;
             last.end = if touches { last.end.max(next.end) } else { last.end };
@@ -53,7 +55,10 @@ impl<'s, 'a> Selection<'s, 'a> {
             return false;
         };
         (self.left, self.slots) = (left, slots);
-        self.chosen.insert(message, (all, cost));
+        if old.is_empty() {
+            self.chosen.insert(at, Default::default());
+        }
+        self.chosen[at] = (message, all, cost);
         true
     }
 
@@ -72,10 +77,12 @@ impl<'s, 'a> Selection<'s, 'a> {
     }
 
     fn spans(self) -> Vec<Span> {
-        let spans = |(message, (ranges, _)): (Span, (Vec<_>, _))| {
-            ranges.into_iter().map(move |range| Span::new(message.id, range))
-        };
-        self.chosen.into_iter().flat_map(spans).collect()
+        let mut spans = Vec::new();
+        for (message, ranges, _) in self.chosen {
+            spans.extend(ranges.into_iter().map(|range| Span::new(message.id, range)));
+        }
+        Span::sort(&mut spans);
+        spans
     }
 }
 
@@ -136,9 +143,9 @@ pub fn user_words(scene: &Scene, cut: usize, kept: &[Range<usize>], budget: u32,
                 .map(|item| Span::new(id, item)),
         );
     }
-    let mut seen = FxHashSet::default();
+    let mut seen = Set::default();
     all.reverse();
-    all.retain(|message| seen.insert(Hash::of(message.text(transcript))));
+    all.retain(|message| seen.add(Hash::of(message.text(transcript))));
 
     let mut selection = Selection::new(scene, budget, MOST_WORDS);
     facts.into_iter().for_each(|fact| _ = selection.add_capped(fact, MESSAGE_TOKENS));
@@ -159,9 +166,7 @@ pub fn user_words(scene: &Scene, cut: usize, kept: &[Range<usize>], budget: u32,
             break;
         }
     }
-    let mut spans = selection.spans();
-    spans.sort_unstable();
-    spans
+    selection.spans()
 }
 
 /// Firm rules before mild ones and those in short messages before those in pasted documents; within each class,
@@ -170,7 +175,7 @@ fn ranked_rules(scene: &Scene, newest_first: &[Span], firm_only: bool) -> Vec<(S
     const TYPED_BYTES: usize = 4000;
     const MOST_FROM_ONE: usize = 12;
     let cues = Cues::default();
-    let (mut classes, mut seen) = (<[Vec<_>; 3]>::default(), FxHashSet::default());
+    let (mut classes, mut seen) = (<[Vec<_>; 3]>::default(), Set::default());
     for message in newest_first.iter().rev() {
         let Some(part) = scene.transcript.part(message.id) else { continue };
         let rules = part.memo().rules.get_or_init(|| cues.rules(text::head(&part.text, 200_000)).collect());
@@ -179,7 +184,7 @@ fn ranked_rules(scene: &Scene, newest_first: &[Span], firm_only: bool) -> Vec<(S
         let is_pasted = message.end - message.start > TYPED_BYTES;
         let wanted = within.filter(|(_, firmness)| *firmness == Firmness::Firm || !(firm_only || is_pasted));
         for (rule, firmness) in
-            wanted.filter(|(rule, _)| seen.insert(Hash::of(&part.text[rule.clone()]))).take(MOST_FROM_ONE)
+            wanted.filter(|(rule, _)| seen.add(Hash::of(&part.text[rule.clone()]))).take(MOST_FROM_ONE)
         {
             classes[if is_pasted { 1 } else { 2 * (*firmness == Firmness::Mild) as usize }]
                 .push((*message, rule.clone()));

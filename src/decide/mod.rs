@@ -11,7 +11,7 @@ use crate::options::{Method, Trigger};
 use crate::scene::Scene;
 use crate::text::{dollars, grouped};
 use cost::{CostModel, USUAL_CARRYING_SHARE, from_nano};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// The share of the threshold at which a summary is prepared in the background.
 const NEAR: f64 = 0.85;
@@ -21,7 +21,7 @@ const USUAL_RECORD: u32 = 20_000;
 /// How far a rewrite may put the run's bill above that of never compacting, as a share of it.
 const LARGEST_BET: f64 = 0.08;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     Ceiling,

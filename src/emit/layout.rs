@@ -5,6 +5,7 @@ use crate::compact::clip;
 use crate::count::{MESSAGE_OVERHEAD, total};
 use crate::hash::Hash;
 use crate::models::{Reasoning, Vendor};
+use crate::order;
 use crate::read::formats::{Answer, Rules};
 use crate::read::{Kind, PartId, Role};
 use crate::record::{Record, markup};
@@ -142,11 +143,11 @@ impl<'s, 'a> Builder<'s, 'a> {
     fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<Piece<'a>>) {
         // A stray's note is older than a fact's in the same place, so it stays ahead.
         notes.splice(0..0, structure.strays.iter().filter_map(|&stray| self.stray_note(structure, stray)));
-        notes.sort_by_key(|note| note.at);
+        order::sort_by(&mut notes, |note| [note.at]);
         let mut notes = notes.into_iter().peekable();
         let mut answers: Vec<_> =
             structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
-        answers.sort_by_key(|(entry, _)| *entry);
+        order::sort_by(&mut answers, |(entry, _)| [*entry]);
         let (mut answers, mut strays) = (&answers[..], &structure.strays[..]);
         for index in structure.range.start..=structure.range.end {
             while let Some(note) = notes.next_if(|note| note.at <= index) {

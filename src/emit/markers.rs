@@ -3,6 +3,7 @@
 use super::patch::Op;
 use super::{Continuity, Layout, Origin, Piece};
 use crate::options::MarkerStyle;
+use crate::order;
 use crate::read::formats::Mark;
 use crate::read::{Kind, Marker, Part, Role};
 use crate::scene::Scene;
@@ -122,7 +123,7 @@ pub fn place(scene: &Scene, layout: &mut Layout, continuity: &Continuity) -> Mar
             break;
         }
     }
-    pieces.sort_unstable();
+    order::sort_numbers(&mut pieces);
     let mut fingerprints: Vec<_> = pieces.iter().map(|&index| layout.pieces[index].fingerprint.short()).collect();
     let earlier: Vec<_> =
         remembered.iter().filter(|short| !fingerprints.contains(short)).take(REMEMBERED - pieces.len()).collect();

@@ -11,7 +11,7 @@ use crate::read::overflow::Overflow;
 use crate::record::Record;
 use crate::scene::Scene;
 use crate::sort::Structure;
-use crate::state::{Anchor, Checkpoint, Clip, Sent, State};
+use crate::state::{Anchor, Checkpoint, Clip, Counts, Sent, State};
 use crate::tools;
 
 pub trait Watch: FnOnce(&Scene, &emit::Layout, &markers::Marked) {}
@@ -48,6 +48,9 @@ impl Engine {
         }
         // One from the background may be for a branch that has been left since.
         self.state.summaries.retain(|summary| summary.anchor.holds(&self.transcript));
+        if self.shown.is_none() {
+            self.state.counts.restore(&self.transcript);
+        }
         self.write_record();
         let step = self.advance(watch);
         if let (Err(_), Some(before)) = (&step, before) {
@@ -83,7 +86,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn checkpoint(&self) -> Option<(&Checkpoint, &Record)> {
+    pub fn checkpoint(&self) -> Option<(&Checkpoint, &Record)> {
         self.state.checkpoint().zip(self.record.as_ref().map(|(_, record)| record))
     }
 
@@ -275,6 +278,8 @@ impl Engine {
             state.rent *= u64::from(!done.compacted);
             self.record = self.record_key().map(|key| (key, record));
         }
+        self.state.counts =
+            Counts::of(&self.transcript, self.state.upto(), self.record.as_ref().map(|(_, record)| record));
         self.shown = Some(changes.shown);
         self.warnings.clear();
         done

@@ -57,16 +57,18 @@ struct Call {
 }
 
 impl Engine {
-    pub fn new(settings: Settings, tokenizer: Option<Tokenizer>, saved: Option<&str>) -> Result<Engine> {
+    pub fn new(settings: Settings, tokenizer: Option<Tokenizer>, saved: Option<&Node>) -> Result<Engine> {
         let format = settings.format.name();
-        let mut state = saved.map_or_else(|| Ok(State::new(format)), |json| State::open(json, format))?;
-        let model = Hash::of(&settings.model.name).and(settings.counting as usize);
+        let mut state = saved.map_or_else(|| Ok(State::new(format)), |saved| State::open(saved, format))?;
+        // The count of a sample tells one tokenizer from another.
+        let counter = Counter::new(tokenizer);
+        let sample = counter.text("Count_this: 1234567 ünusual 文字 \t{tokenization}; aGVsbG8gd29ybGQ=");
+        let model = Hash::of(&settings.model.name).and(settings.counting as usize).and(sample as usize);
         if state.model != model {
-            (state.model, state.calibration) = (model, Default::default());
+            (state.model, state.calibration, state.counts) = (model, Default::default(), Default::default());
             (state.max_raw, state.max_bytes, state.missed_permille) = (None, None, 0);
         }
         let (transcript, preamble, pinned, record, shown, call, job, warnings) = Default::default();
-        let counter = Counter::new(tokenizer);
         Ok(Engine { settings, transcript, state, counter, preamble, pinned, record, shown, call, job, warnings })
     }
 

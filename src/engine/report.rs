@@ -4,6 +4,7 @@ use crate::compact::summary;
 use crate::decide::Cause;
 use crate::emit::Layout;
 use crate::emit::patch::Output;
+use crate::order;
 use crate::read::Role;
 use crate::read::formats::Format;
 use crate::record::{Record, Reference};
@@ -108,7 +109,7 @@ impl Shown {
         let shortened = layout.shortened.iter().map(|&entry| (entry, Removal::Shortened));
         let mended = layout.mends.iter().filter(|mend| mend.lost_content).map(|mend| (mend.entry, Removal::Mended));
         let mut removed: Vec<_> = condensed.chain(shortened).chain(mended).collect();
-        removed.sort_unstable_by_key(|(entry, how)| (*entry, *how as u8));
+        order::sort_by(&mut removed, |(entry, _)| [*entry]);
         removed.dedup_by_key(|(entry, _)| *entry);
         let describe = |(entry, how)| Removed {
             r#ref: scene.reference(entry),

@@ -1,4 +1,5 @@
 use crate::hash::Hash;
+use crate::order;
 use serde_json::Value;
 use std::fmt::Write;
 
@@ -158,7 +159,7 @@ impl<'a> Node<'a> {
             }
             Node::Map(fields) => {
                 let mut sorted: Vec<_> = fields.iter().filter(|(_, value)| !matches!(value, Node::Function)).collect();
-                sorted.sort_unstable_by_key(|(key, _)| *key);
+                order::sort_by(&mut sorted, |(key, _)| order::text_key(key));
                 out.push('{');
                 for (index, (key, value)) in sorted.into_iter().enumerate() {
                     out.push_str(if index > 0 { "," } else { "" });
@@ -174,7 +175,37 @@ impl<'a> Node<'a> {
 }
 
 fn write_quoted(text: &str, out: &mut String) {
-    out.push_str(&serde_json::to_string(text).unwrap_or_default());
+    // Every argument of every call passes through here, so the text between escapes is skipped eight bytes at a time.
+    const ONES: u64 = u64::MAX / 255;
+    let has_below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & ONES << 7;
+    let (bytes, mut at, mut copied) = (text.as_bytes(), 0, 0);
+    out.reserve(text.len() + text.len() / 8 + 2);
+    out.push('"');
+    while let Some(&byte) = bytes.get(at) {
+        if let Some(word) = bytes[at..].first_chunk().map(|word| u64::from_le_bytes(*word)) {
+            let has = |byte: u8| has_below(word ^ (ONES * u64::from(byte)), 1);
+            let plain = (has_below(word, b' ') | has(b'"') | has(b'\\')).trailing_zeros() as usize / 8;
+            at += plain;
+            if plain > 0 {
+                continue;
+            }
+        }
+        if matches!(byte, ..b' ' | b'"' | b'\\') {
+            out.push_str(&text[copied..at]);
+            copied = at + 1;
+            match byte {
+                b'\n' => out.push_str("\\n"),
+                b'\t' => out.push_str("\\t"),
+                b'\r' => out.push_str("\\r"),
+                b'"' => out.push_str("\\\""),
+                b'\\' => out.push_str("\\\\"),
+                _ => _ = write!(out, "\\u{byte:04x}"),
+            }
+        }
+        at += 1;
+    }
+    out.push_str(&text[copied..]);
+    out.push('"');
 }
 
 impl<'a> From<&'a Value> for Node<'a> {
@@ -186,6 +217,24 @@ impl<'a> From<&'a Value> for Node<'a> {
             Value::String(text) => Node::Text(text),
             Value::Array(items) => Node::List(items.iter().map(Node::from).collect()),
             Value::Object(fields) => Node::Map(fields.iter().map(|(key, value)| (&**key, value.into())).collect()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_text_parses_back() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for len in 0..400 {
+            let text: String = (0..len)
+                .map(|_| random.choice("aaaaaaab !#é語\"\\\n\t\r\0\x1f\x7f".chars().collect::<Vec<_>>()).unwrap())
+                .collect();
+            let mut json = String::new();
+            write_quoted(&text, &mut json);
+            assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
         }
     }
 }

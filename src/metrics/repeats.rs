@@ -1,11 +1,10 @@
 //! Tells calls that fetch again what a compaction removed from repeats that would have happened anyway.
 
-use crate::hash::Hash;
+use crate::hash::{Hash, Set};
 use crate::read::{Part, PartId};
 use crate::scene::Scene;
 use crate::text;
 use crate::tools::RECALL;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -55,9 +54,9 @@ impl Repeats {
 fn says_the_same(old: &Part, new: &Part) -> bool {
     let (old_text, new_text) = (text::head(&old.text, 50_000), text::head(&new.text, 50_000));
     old.content == new.content || {
-        let known: FxHashSet<_> = old_text.lines().map(Hash::of).collect();
+        let known: Set = old_text.lines().map(Hash::of).collect();
         let repeated: usize =
-            new_text.lines().filter(|line| known.contains(&Hash::of(line))).map(|line| line.len() + 1).sum();
+            new_text.lines().filter(|line| known.has(Hash::of(line))).map(|line| line.len() + 1).sum();
         repeated * 10 >= new_text.len() * 9
     }
 }

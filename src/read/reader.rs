@@ -6,6 +6,7 @@ use crate::emit::patch::Path;
 use crate::hash::Hash;
 use crate::json::Node;
 use crate::models::Model;
+use crate::order;
 
 /// What is wrong with a message, to follow its index.
 pub type Problem = String;
@@ -196,7 +197,7 @@ impl<'m> Reader<'m> {
             _ => {}
         });
         // Sorted, so that the order of keys changes nothing.
-        texts.sort_unstable();
+        order::sort_by(&mut texts, |text| order::text_key(text));
         texts.retain(|text| !["ephemeral", "explicit", "5m", "1h", "30m", "12h"].contains(text));
         let part = self.part(kind, texts.join("\n"));
         let unseen_tokens = media_tokens.saturating_add((sealed / SEALED_BYTES_A_TOKEN) as u32);

@@ -2,12 +2,11 @@
 
 use super::{Entry, Kind, Part, PartId, Reader, Role, Side};
 use crate::error::{Code, Result};
-use crate::hash::Hash;
+use crate::hash::{Hash, Index};
 use crate::json::Node;
 use crate::options::Settings;
 use crate::record::markup;
 use crate::text;
-use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 pub const MAX_MESSAGES: usize = 200_000;
@@ -20,7 +19,7 @@ pub struct Transcript {
     /// For each entry, the fingerprint of everything up to and including it.
     chain: Vec<Hash>,
     /// The counts of parts that were last taken back, since most return unchanged.
-    counts: FxHashMap<Hash, u32>,
+    counts: Index,
     /// The entries that hold something lasting or a summary by the provider.
     pub lasting: Vec<usize>,
     messages: usize,
@@ -61,7 +60,7 @@ impl Transcript {
             for entry in list.drain(list.partition_point(|entry| entry.source < messages)..) {
                 self.bytes -= footprint(&entry);
                 let parts = entry.parts.iter().chain(&entry.reasoning);
-                self.counts.extend(parts.filter_map(|part| Some((part.content, part.counted.get()?))));
+                self.counts.extend(parts.filter_map(|part| Some((part.content, part.counted.get()? as usize))));
             }
         }
         self.chain.truncate(self.entries.len());
@@ -98,7 +97,7 @@ impl Transcript {
         self.bytes += footprint(&entry);
         if !self.counts.is_empty() {
             for part in entry.parts.iter().chain(&entry.reasoning) {
-                part.counted.set(self.counts.get(&part.content).copied());
+                part.counted.set(self.counts.get(&part.content).map(|&tokens| tokens as u32));
             }
         }
         if entry.role == Role::System && self.entries.is_empty() && entry.parts.iter().all(Part::is_text) {

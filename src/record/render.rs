@@ -25,8 +25,10 @@ pub struct Written {
 
 impl Written {
     fn new(scene: &Scene, text: String) -> Written {
-        let tokens = scene.counter.text(&text) + MESSAGE_OVERHEAD;
-        Written { tokens, fingerprint: Role::User.fingerprint_of_text(&text), text: text.into() }
+        let fingerprint = Role::User.fingerprint_of_text(&text);
+        let known = scene.state.counts.of_record_text(fingerprint.short());
+        let tokens = known.unwrap_or_else(|| scene.counter.text(&text) + MESSAGE_OVERHEAD);
+        Written { tokens, fingerprint, text: text.into() }
     }
 
     pub fn reminder(scene: &Scene, excerpts: &Excerpts) -> Written {

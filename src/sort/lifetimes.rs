@@ -3,12 +3,11 @@
 use super::Structure;
 use super::pins::{self, Opening};
 use crate::count::Counter;
-use crate::hash::Hash;
+use crate::hash::{Hash, Index};
 use crate::options::Settings;
 use crate::read::action::{How, file_name};
 use crate::read::{Entry, Part, PartId, Role, Transcript};
 use crate::text::rules::Cues;
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 /// From the shortest lifetime to the longest.
@@ -32,10 +31,11 @@ pub struct Sorted {
 /// The last message to do each thing.
 #[derive(Default)]
 struct Latest<'t> {
-    action: FxHashMap<Hash, usize>,
-    /// By file name, with the whole path.
-    change: FxHashMap<&'t str, (&'t str, usize, How)>,
-    mention: FxHashMap<&'t str, usize>,
+    action: Index,
+    /// By file name, an index into `changes`.
+    change: Index,
+    changes: Vec<(&'t str, usize, How)>,
+    mention: Index,
 }
 
 fn same_action(part: &Part) -> Hash {
@@ -50,9 +50,10 @@ impl<'t> Latest<'t> {
         for (id, part) in transcript.parts(0..transcript.len()).filter(|(id, _)| transcript.is_action(*id)) {
             latest.action.insert(same_action(part), id.entry);
             for touch in &part.action().files {
-                latest.mention.insert(file_name(&touch.path), id.entry);
+                latest.mention.insert(Hash::of(file_name(&touch.path)), id.entry);
                 if touch.how >= How::Edited {
-                    latest.change.insert(file_name(&touch.path), (&touch.path, id.entry, touch.how));
+                    latest.change.insert(Hash::of(file_name(&touch.path)), latest.changes.len());
+                    latest.changes.push((&touch.path, id.entry, touch.how));
                 }
             }
         }
@@ -66,7 +67,7 @@ impl<'t> Latest<'t> {
             return Some(format!("superseded: message {} makes the same call", message(again)));
         }
         part.action().files.iter().filter(|touch| touch.how >= How::Read).find_map(|touch| {
-            let &(path, entry, how) = self.change.get(file_name(&touch.path))?;
+            let (path, entry, how) = self.changes[*self.change.get(&Hash::of(file_name(&touch.path)))?];
             let replaces = touch.how == How::Read || how >= How::Overwritten;
             (entry > id.entry && replaces && crate::read::action::same_file(path, &touch.path))
                 .then(|| format!("superseded: message {} changes {}", message(entry), touch.path))
@@ -79,7 +80,9 @@ impl<'t> Latest<'t> {
             return reason;
         }
         let never_again = |(id, part): (PartId, &Part)| {
-            part.action().file_read().is_some_and(|path| self.mention.get(file_name(path)) == Some(&id.entry))
+            part.action()
+                .file_read()
+                .is_some_and(|path| self.mention.get(&Hash::of(file_name(path))) == Some(&id.entry))
         };
         let reason = match () {
             _ if output.result().is_some_and(|link| link.failed) => "a failed attempt that the agent has moved on from",

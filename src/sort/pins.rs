@@ -1,5 +1,6 @@
 //! What stays in the prompt, as it is, however old.
 
+use crate::order;
 use crate::read::{Entry, Kind, Role, Transcript};
 use std::ops::Range;
 
@@ -60,7 +61,7 @@ pub fn held(transcript: &Transcript, pinned_messages: &[usize]) -> Vec<usize> {
     let lasting = transcript.lasting.iter().copied().filter(is_lasting).chain(newest_summary);
     let mut held: Vec<_> = lasting.chain(pinned_messages.iter().flat_map(of_message)).collect();
     held.retain(|&index| !entries[index].ours);
-    held.sort_unstable();
+    order::sort_numbers(&mut held);
     held.dedup();
     held
 }
@@ -72,7 +73,7 @@ pub fn stretches(
     upto: usize,
     replies_span_messages: bool,
 ) -> Vec<Range<usize>> {
-    entries.sort_unstable();
+    order::sort_numbers(entries);
     let mut stretches: Vec<Range<usize>> = Vec::new();
     for &index in entries.iter().take_while(|&&index| index < upto) {
         if stretches.last().is_some_and(|last| index < last.end) {

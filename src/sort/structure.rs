@@ -1,5 +1,6 @@
 //! Pairs calls with results, and finds from that the turns and the places where a cut or a note is legal.
 
+use crate::order;
 use crate::read::formats::Rules;
 use crate::read::{Entry, Link, PartId, Place, Role, Side, Transcript};
 use std::ops::Range;
@@ -201,8 +202,8 @@ impl Structure {
             }
             reach = reach.max(Some(tied_until[offset]));
         }
-        pairing.unanswered.sort_unstable_by_key(|unanswered| unanswered.call);
-        pairing.strays.sort_unstable();
+        order::sort_by(&mut pairing.unanswered, |unanswered| [unanswered.call.entry, unanswered.call.part]);
+        order::sort_by(&mut pairing.strays, |stray| [stray.entry, stray.part]);
         Structure { range, seams, turns, unanswered: pairing.unanswered, strays: pairing.strays }
     }
 

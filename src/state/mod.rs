@@ -4,21 +4,24 @@
 //! Released states must open in every later release; `tests/fixtures` holds one of each version.
 
 mod align;
+mod counts;
 mod seen;
 mod span;
 
+pub use counts::Counts;
 pub use seen::Seen;
 pub use span::Span;
 
 use crate::count::Calibration;
 use crate::error::{Code, Result};
 use crate::hash::Hash;
+use crate::json::Node;
 use crate::metrics::Tally;
 use crate::read::Transcript;
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
-/// For checkpoints and summaries. The rest of the state, facts aside, stays under 15 KiB by its own caps.
+/// For checkpoints and summaries. The rest of the state, facts aside, stays under 16 KiB by its own caps.
 const DECISION_BYTES: usize = 48 * 1024;
 /// That leaves room for the summary that it shows and for the next one.
 const CHECKPOINT_BYTES: usize = 26 * 1024;
@@ -183,6 +186,7 @@ pub struct State {
     pub bare_until: usize,
     pub sent: Option<Sent>,
     pub calibration: Calibration,
+    pub counts: Counts,
     /// Learnt from overflow errors.
     pub max_raw: Option<u32>,
     pub max_bytes: Option<usize>,
@@ -200,34 +204,26 @@ pub struct State {
     pub tally: Tally,
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
-}
-
 impl State {
     pub fn new(format: &str) -> State {
         State { version: VERSION, format: format.into(), ..State::default() }
     }
 
-    pub fn open(json: &str, format: &str) -> Result<State> {
-        let refuse = |problem: String| Err(Code::InvalidState.because(format!("`state` {problem}.")));
-        if !json.starts_with('{') {
-            return refuse("must be the object that `compactor.state` gave, parsed if it was stored as text".into());
-        }
-        match serde_json::from_str::<State>(json) {
-            Ok(state) if state.version == VERSION && state.format != format => {
-                refuse(format!("is for the format \"{}\", not \"{format}\"", state.format))
+    pub fn open(saved: &Node, format: &str) -> Result<State> {
+        let version = saved.get("version");
+        let problem = match State::deserialize(saved) {
+            _ if !matches!(saved, Node::Map(_)) => {
+                "must be the object that `compactor.state` gave, parsed if it was stored as text".into()
             }
-            Ok(state) if state.version == VERSION && state.is_plausible() => Ok(state),
-            opened => match (serde_json::from_str(json), opened) {
-                (Ok(Versioned { version }), _) if version != VERSION => {
-                    refuse(format!("has `version` {version}, and this release reads up to {VERSION}"))
-                }
-                (_, Err(error)) => refuse(format!("is damaged: {error}")),
-                _ => refuse("is damaged: it holds positions or counts that cannot be".into()),
-            },
-        }
+            _ if version.number().is_some_and(|version| version != f64::from(VERSION)) => {
+                format!("has `version` {}, and this release reads up to {VERSION}", version.describe())
+            }
+            Err(mismatch) => format!("is damaged: {mismatch}"),
+            Ok(state) if state.format != format => format!("is for the format \"{}\", not \"{format}\"", state.format),
+            Ok(state) if state.is_plausible() => return Ok(state),
+            Ok(_) => "is damaged: it holds positions or counts that cannot be".into(),
+        };
+        Err(Code::InvalidState.because(format!("`state` {problem}.")))
     }
 
     /// Later code indexes by these and adds to them, on the word of the anchors.
@@ -243,6 +239,7 @@ impl State {
             && self.summaries.iter().all(|summary| summary.upto <= summary.anchor.0)
             && self.clips.iter().all(|clip| clip.from < clip.anchor.0)
             && self.seen.is_plausible()
+            && self.counts.is_plausible()
             && self.missed_permille.max(self.expired_permille) <= 1000
             && [self.lost, self.next_id as usize, self.tally.requests as usize, self.seen.anchor.0]
                 .iter()

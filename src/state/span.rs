@@ -1,6 +1,7 @@
 //! Ranges of the history. A record quotes thousands, so a list of them is stored as base64 of small numbers:
 //! each span is its distance from the one before, and its length.
 
+use crate::order;
 use crate::read::{PartId, Transcript};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -18,6 +19,10 @@ pub struct Span {
 impl Span {
     pub fn new(id: PartId, range: Range<usize>) -> Span {
         Span { id, start: range.start, end: range.end }
+    }
+
+    pub fn sort(spans: &mut [Span]) {
+        order::sort_by(spans, |span| [span.id.entry, span.id.part, span.start]);
     }
 
     pub fn text<'t>(&self, transcript: &'t Transcript) -> &'t str {

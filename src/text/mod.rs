@@ -78,7 +78,14 @@ pub fn contains(text: &str, needle: &str) -> bool {
 }
 
 pub fn find(text: &str, needle: &str) -> Option<usize> {
-    memchr::memmem::find(text.as_bytes(), needle.as_bytes())
+    let (text, needle) = (text.as_bytes(), needle.as_bytes());
+    match needle.first() {
+        // Preparing a search takes longer than looking through a short text.
+        Some(&first) if text.len() <= 512 => {
+            memchr::memchr_iter(first, text).find(|&at| text[at..].starts_with(needle))
+        }
+        _ => memchr::memmem::Finder::new(needle).find(text),
+    }
 }
 
 pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {

@@ -1,5 +1,6 @@
 //! Spots sentences that read like a standing rule. A guess, used only to choose what outlasts the rest.
 
+use crate::hash::{Hash, Index};
 use std::ops::Range;
 
 /// Whole words or phrases, in English, French, Spanish, Portuguese, German, Italian, Dutch and Russian.
@@ -34,15 +35,18 @@ fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 pub struct Cues {
-    phrases: rustc_hash::FxHashMap<(&'static str, &'static str), Firmness>,
+    phrases: Index,
 }
 
 impl Default for Cues {
     fn default() -> Cues {
-        let cues = |list: &'static str, firmness| {
-            list.split(',').map(move |cue| (cue.split_once(' ').unwrap_or(("", cue)), firmness))
-        };
-        Cues { phrases: cues(MILD, Firmness::Mild).chain(cues(FIRM, Firmness::Firm)).collect() }
+        let mut phrases = Index::default();
+        for (list, firmness) in [(MILD, Firmness::Mild), (FIRM, Firmness::Firm)] {
+            for (first, second) in list.split(',').map(|cue| cue.split_once(' ').unwrap_or(("", cue))) {
+                phrases.insert(Hash::of(first).then(Hash::of(second)), firmness as usize);
+            }
+        }
+        Cues { phrases }
     }
 }
 
@@ -52,11 +56,15 @@ impl Cues {
             return Some(Firmness::Firm);
         }
         let lower = sentence.to_lowercase().replace('’', "'");
-        let mut previous = "";
-        let words = lower.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
-        let found = words.flat_map(|word| [("", word), (std::mem::replace(&mut previous, word), word)]);
-        let firmness = found.filter_map(|phrase| self.phrases.get(&phrase).copied()).max()?;
-        Some(if sentence.ends_with('?') { Firmness::Mild } else { firmness })
+        let (none, mut previous, mut firmest) = (Hash::of(""), Hash::of(""), None);
+        for word in
+            lower.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty()).map(Hash::of)
+        {
+            firmest = firmest.max(self.phrases.get(&none.then(word))).max(self.phrases.get(&previous.then(word)));
+            previous = word;
+        }
+        let is_firm = *firmest? == Firmness::Firm as usize && !sentence.ends_with('?');
+        Some(if is_firm { Firmness::Firm } else { Firmness::Mild })
     }
 
     pub fn rules(&self, text: &str) -> impl Iterator<Item = (Range<usize>, Firmness)> {

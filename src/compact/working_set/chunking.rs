@@ -129,7 +129,7 @@ impl<'t> Chunker<'t> {
                 usage.note(&pool.sources, standing);
             }
             let is_gone = changes.is_some_and(|changes| changes.removed(segment.hash, segment.around))
-                || fragments.iter().any(|fragment| text::contains(segment.shown, fragment));
+                || fragments.iter().any(|fragment| fragment.find(segment.shown.as_bytes()).is_some());
             is_intact &= !is_gone;
             let is_candidate = standing == Standing::Candidate && !is_gone;
             let is_path = is_candidate && source.file.is_none() && is_path(segment.bare);

@@ -4,7 +4,7 @@ use super::chunking::{Chunker, Standing};
 use super::pool::{Age, Chunk, File, Kind, LAST_TURNS, Pool, Source};
 use super::staleness::Changes;
 use crate::compact::ledger::has_failed;
-use crate::hash::{Hash, Index};
+use crate::hash::{Hash, Index, Set};
 use crate::read::action::{How, Touch, Use, file_name, same_file};
 use crate::read::{Part, PartId, Role, Transcript};
 use crate::record::markup;
@@ -28,7 +28,7 @@ struct Gatherer<'t> {
     /// Every file's changes, for output that could be about any of them.
     changes: Changes<'t>,
     /// By entry and part, the actions that failed.
-    failed: Index,
+    failed: Set,
     /// The size of the newest output of each distinct action.
     answered: Index,
 }
@@ -57,6 +57,10 @@ pub fn gather<'t>(transcript: &'t Transcript, scope: &Scope) -> Pool<'t> {
     let Scope { cut, end, kept, earlier, .. } = *scope;
     let (pool, chunker, files, changes, failed, answered) = Default::default();
     let mut gatherer = Gatherer { transcript, pool, chunker, files, changes, failed, answered };
+    if scope.files.is_empty() {
+        let sizes = transcript.parts(0..end).rev().take(5000).map(|(_, part)| part.text.len().min(PART_BYTES));
+        gatherer.pool.reserve(sizes.sum::<usize>().min(LOOK_BACK_BYTES));
+    }
     let (mut age, mut bytes) = (Age::default(), 0);
     for (index, entry) in transcript.entries[..end].iter().enumerate().rev() {
         let is_kept =
@@ -115,12 +119,12 @@ impl<'t> Gatherer<'t> {
         if entry.ours {
             self.add_carried(source, standing);
         } else if transcript.is_action(id) {
-            self.add_action(part, Source { failed: self.failed.contains_key(&id.key()), ..source }, standing);
+            self.add_action(part, Source { failed: self.failed.has(id.key()), ..source }, standing);
         } else if transcript.is_output(id) {
             let action_id = transcript.action_of(id);
             let action = action_id.and_then(|id| transcript.part(id));
             let failed = has_failed(part);
-            action_id.filter(|_| failed).map(|id| self.failed.insert(id.key(), 0));
+            self.failed.extend(action_id.filter(|_| failed).map(PartId::key));
             let read = action.and_then(|action| action.action().file_read()).filter(|_| !failed);
             let file = read.map(|path| self.file(path, source.age));
             let same_action =
@@ -227,7 +231,9 @@ impl<'t> Gatherer<'t> {
         );
         let changes = own.as_ref().or((source.kind == Kind::Output).then_some(&self.changes));
         let is_intact = self.chunker.add(&mut self.pool, source, range, standing, changes);
-        source.file.zip(own).map(|(file, changes)| self.pool.files[file].changes = changes);
+        if let Some((file, changes)) = source.file.zip(own) {
+            self.pool.files[file].changes = changes;
+        }
         is_intact
     }
 }

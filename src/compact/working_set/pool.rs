@@ -152,6 +152,15 @@ pub fn bare(line: &str, is_numbered: bool) -> &str {
 }
 
 impl<'t> Pool<'t> {
+    /// Makes room for about this much text, since growing would copy and rehash it all several times.
+    pub(super) fn reserve(&mut self, bytes: usize) {
+        self.lines.reserve(bytes / 32);
+        for (usages, count) in [(&mut self.line_usage, bytes / 64), (&mut self.names, bytes / 160)] {
+            usages.list.reserve(count);
+            usages.index.reserve(count);
+        }
+    }
+
     /// Notes that the prompt holds this text.
     pub fn cover(&mut self, text: &str) {
         for line in text::line_ranges(text).map(|line| bare(&text[line], false)) {

@@ -3,6 +3,7 @@
 use super::pool::{Chunk, Kind, Pool};
 use super::worth;
 use crate::count::estimate::estimate;
+use crate::order;
 use crate::read::Transcript;
 use crate::state::{Excerpts, Span, stored_bytes};
 use std::collections::BinaryHeap;
@@ -73,14 +74,14 @@ impl Selection<'_> {
         let mut names: Vec<_> = names.map(|name| self.pool.span_of(name)).collect();
         let mut spans: Vec<_> = self.spans.iter().map(|(span, _)| *span).collect();
         let mut outdated: Vec<_> = self.spans.iter().filter(|(_, is)| *is).map(|(span, _)| span.id.entry).collect();
-        names.sort_unstable();
-        spans.sort_unstable();
+        Span::sort(&mut names);
+        Span::sort(&mut spans);
         spans.dedup_by(|next, last| {
             let joins = next.id == last.id && next.start <= last.end + 1 && !transcript.entries[next.id.entry].ours;
             last.end = if joins { next.end.max(last.end) } else { last.end };
             joins
         });
-        outdated.sort_unstable();
+        order::sort_numbers(&mut outdated);
         outdated.dedup();
         Excerpts { spans, outdated, names }
     }

@@ -1,8 +1,9 @@
 //! What later edits did to a file, so that no excerpt shows a line that is gone.
 
 use super::pool::bare;
-use crate::hash::{Hash, Index};
+use crate::hash::{Hash, Set};
 use crate::text;
+use memchr::memmem::Finder;
 
 /// Edits within a line are found by search, so only the newest few are tracked.
 const MOST_FRAGMENTS: usize = 24;
@@ -14,8 +15,8 @@ const UNIQUE_LINE: usize = 28;
 pub struct Changes<'t> {
     pub overwritten: bool,
     pub restored: bool,
-    removed: Index,
-    fragments: Vec<&'t str>,
+    removed: Set,
+    fragments: Vec<Finder<'t>>,
 }
 
 fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
@@ -23,37 +24,36 @@ fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'t> Changes<'t> {
-    pub fn lines_of(texts: &mut dyn Iterator<Item = &'t str>) -> Index {
-        texts.flat_map(filled_lines).map(|line| (Hash::of(line), 0)).collect()
+    pub fn lines_of(texts: &mut dyn Iterator<Item = &'t str>) -> Set {
+        texts.flat_map(filled_lines).map(Hash::of).collect()
     }
 
     /// `kept` is the lines of the text that replaced it.
-    pub fn note_replacement(&mut self, old: &'t str, kept: &Index) {
+    pub fn note_replacement(&mut self, old: &'t str, kept: &Set) {
         let lines: Vec<_> = filled_lines(old).map(|line| (line, Hash::of(line))).collect();
         for (nth, &(line, hash)) in lines.iter().enumerate() {
-            if kept.contains_key(&hash) || !line.contains(char::is_alphanumeric) {
+            if kept.has(hash) || !line.contains(char::is_alphanumeric) {
                 continue;
             }
             let (before, after) = (lines.get(nth.wrapping_sub(1)), lines.get(nth + 1));
             let is_unique = line.len() >= UNIQUE_LINE || lines.len() == 1;
             let keys =
                 [is_unique.then_some(hash), before.map(|line| line.1.then(hash)), after.map(|line| hash.then(line.1))];
-            self.removed.extend(keys.into_iter().flatten().map(|key| (key, 0)));
+            self.removed.extend(keys.into_iter().flatten());
             // An edit may start or end in the middle of a line.
             let is_end = before.is_none() || after.is_none();
             if is_end && line.len() >= if is_unique { 4 } else { 12 } && self.fragments.len() < MOST_FRAGMENTS {
-                self.fragments.push(line);
+                self.fragments.push(Finder::new(line));
             }
         }
     }
 
     /// The fragments that occur in `text`: looking once for each is quicker than looking in every line.
-    pub fn fragments_in(&self, text: &str) -> Vec<&'t str> {
-        self.fragments.iter().copied().filter(|fragment| text::contains(text, fragment)).collect()
+    pub fn fragments_in(&self, text: &str) -> Vec<&Finder<'t>> {
+        self.fragments.iter().filter(|fragment| fragment.find(text.as_bytes()).is_some()).collect()
     }
 
     pub fn removed(&self, line: Hash, [before, after]: [Hash; 2]) -> bool {
-        !self.removed.is_empty()
-            && [line, before.then(line), line.then(after)].iter().any(|key| self.removed.contains_key(key))
+        !self.removed.is_empty() && [line, before.then(line), line.then(after)].iter().any(|key| self.removed.has(*key))
     }
 }
