@@ -3,18 +3,18 @@ import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { Zstd } from '@hpcc-js/wasm-zstd';
 import { build } from 'esbuild';
 import { root, run } from './shell.mjs';
 import { WASM_TARGET } from './toolchain.mjs';
 
-/** Each module's package entry, and the ways of loading it that get a file of their own. */
-const MODULES = {
-  engine: { entry: 'index', hosts: ['inline', 'workerd'] },
-  replay: { entry: 'replay', hosts: ['inline', 'workerd'] },
-  o200k: { entry: 'o200k', hosts: ['inline', 'workerd', 'node'] },
-};
+/** Each module's package entry. */
+const MODULES = { engine: 'index', replay: 'replay', o200k: 'o200k' };
+/** The ways of loading a module. Each gets a file of its own. */
+const HOSTS = ['inline', 'workerd', 'node'];
 /** Entries with no WebAssembly of their own. */
 const PLAIN_ENTRIES = ['ai-sdk', 'langchain', 'cli'];
+const zstd = await Zstd.load();
 const dist = join(root, 'pkg/dist');
 
 /** @param {string} name */
@@ -31,7 +31,8 @@ function compile(name) {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
   run('wasm-bindgen', [compiled, '--target', 'web', '--omit-default-module-path', '--out-dir', out, '--out-name', name]);
   const wasm = join(out, `${name}_bg.wasm`);
-  run('wasm-opt', [wasm, '-o', wasm, '-O2', ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
+  run('wasm-opt', [wasm, '-o', wasm, '-Os', ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
+  writeFileSync(`${wasm}.zst`, zstd.compress(readFileSync(wasm), 19));
   writeFileSync(stamp, digest);
 }
 
@@ -46,11 +47,19 @@ const wasmLoader = (host) => ({
     bundler.onResolve({ filter: /^wasm:/ }, ({ path }) => {
       const name = path.slice('wasm:'.length);
       const wasm = join(root, 'pkg/wasm', name, `${name}_bg.wasm`);
-      if (host === 'inline') return { path: wasm };
+      // As base64, code gzips a third worse than it does raw, so it is compressed first. The vocabulary hardly shrinks.
+      if (host === 'inline') return name === 'o200k' ? { path: wasm } : { path: name, namespace: 'compressed' };
       copyFileSync(wasm, join(dist, `${name}.wasm`));
       // Workers refuse to compile bytes, and take an imported module instead.
       return host === 'workerd' ? { path: `./${name}.wasm`, external: true } : { path: name, namespace: 'file-read' };
     });
+    bundler.onLoad({ filter: /./, namespace: 'compressed' }, ({ path }) => ({
+      contents: `/*! Includes fzstd, copyright 2020 Arjun Barrett, under the MIT licence. */
+        import { decompress } from './node_modules/fzstd/esm/index.mjs';
+        import bytes from './pkg/wasm/${path}/${path}_bg.wasm.zst';
+        export default decompress(bytes);`,
+      resolveDir: root,
+    }));
     bundler.onLoad({ filter: /./, namespace: 'file-read' }, ({ path }) => ({
       contents: `export default process.getBuiltinModule('node:fs').readFileSync(new URL('./${path}.wasm', import.meta.url));`,
     }));
@@ -72,19 +81,16 @@ const bundle = (entry, host) =>
     target: 'es2022',
     packages: 'external',
     tsconfigRaw: {},
-    loader: { '.wasm': 'binary' },
+    loader: { '.wasm': 'binary', '.zst': 'binary' },
     plugins: [wasmLoader(host)],
   });
 
-/** @param {string} entry */
-const written = (entry) => existsSync(join(root, `pkg/src/${entry}.ts`));
-
 const named = process.argv.slice(2);
 mkdirSync(dist, { recursive: true });
-for (const [name, { entry, hosts }] of Object.entries(MODULES)) {
-  if (!written(entry) || (named.length && !named.includes(name))) continue;
+for (const [name, entry] of Object.entries(MODULES)) {
+  if (named.length && !named.includes(name)) continue;
   compile(name);
-  await Promise.all(hosts.map((host) => bundle(entry, host)));
+  await Promise.all(HOSTS.map((host) => bundle(entry, host)));
 }
-await Promise.all(PLAIN_ENTRIES.filter(written).map((entry) => bundle(entry, 'inline')));
+await Promise.all(PLAIN_ENTRIES.map((entry) => bundle(entry, 'inline')));
 if (!named.length) run('tsc', ['-p', 'pkg']);

@@ -44,3 +44,12 @@ export function syntheticRun(format, turns) {
   const histories = (turn) => Object.assign(chat, { events: events.slice(0, ends[turn]) }).history;
   return { format, model: chat.model, histories, turns };
 }
+
+/**
+ * @param {{ format: string, model?: string, system?: unknown, tools?: unknown, messages: unknown[], calls?: { upTo: number }[] }} transcript
+ * @returns {Run}
+ */
+export function recordedRun({ format, model, system, tools, messages, calls }) {
+  const lengths = [...new Set((calls ?? []).map((call) => call.upTo))];
+  return { format, model, system, tools, turns: lengths.length, histories: (turn) => messages.slice(0, lengths[turn]) };
+}
