@@ -48,6 +48,18 @@ impl Hash {
         Hash(xxh3_64(bytes.as_ref()))
     }
 
+    /// For tables that last one call. On lines and names it is quicker, since WebAssembly has no 128-bit multiply.
+    pub fn passing(text: &str) -> Hash {
+        let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let (words, rest) = text.as_bytes().as_chunks();
+        let last = match text.as_bytes().last_chunk() {
+            Some(last) => u64::from_le_bytes(*last),
+            None => rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        let hash = mix(words.iter().fold(text.len() as u64, |hash, word| mix(hash, u64::from_le_bytes(*word))), last);
+        Hash(hash ^ hash >> 32)
+    }
+
     /// Combines in order.
     pub fn then(self, next: Hash) -> Hash {
         let mixed = (self.0.rotate_left(23) ^ next.0).wrapping_add(0x9e37_79b9_7f4a_7c15);

@@ -15,6 +15,7 @@ use crate::record::markup;
 
 /// The record in a result that was carried forward as the history.
 pub fn carried_record(transcript: &Transcript) -> Option<(PartId, &str)> {
-    let entry = transcript.entries.iter().position(|entry| entry.ours && markup::is_record(entry.first_text()))?;
+    let entry =
+        transcript.ours.iter().copied().find(|&entry| markup::is_record(transcript.entries[entry].first_text()))?;
     Some((PartId { entry, part: 0 }, transcript.entries[entry].first_text()))
 }

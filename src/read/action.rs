@@ -64,7 +64,8 @@ enum Field {
 }
 
 fn field_of(key: &str, value: &str) -> Field {
-    let key = key.to_ascii_lowercase().replace('_', "");
+    let mut key = key.to_ascii_lowercase();
+    key.retain(|letter| letter != '_');
     let is = |names: &[&str]| names.contains(&key.as_str());
     let is_path = || value.len() < 400 && !value.contains('\n') && !value.is_empty();
     match () {

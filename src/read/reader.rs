@@ -27,7 +27,7 @@ fn blank(source: usize, role: Role) -> Entry {
         items: 0..0,
         message_items: 0,
         role,
-        parts: Vec::new(),
+        parts: Vec::with_capacity(2),
         reasoning: Vec::new(),
         markers: Vec::new(),
         flaw: None,

@@ -22,6 +22,8 @@ pub struct Transcript {
     counts: Index,
     /// The entries that hold something lasting or a summary by the provider.
     pub lasting: Vec<usize>,
+    /// The entries that are records or notes of ours.
+    pub ours: Vec<usize>,
     messages: usize,
     /// Roughly the memory held.
     pub bytes: usize,
@@ -65,6 +67,7 @@ impl Transcript {
         }
         self.chain.truncate(self.entries.len());
         self.lasting.retain(|&index| index < self.entries.len());
+        self.ours.retain(|&index| index < self.entries.len());
         self.messages = messages;
     }
 
@@ -107,6 +110,7 @@ impl Transcript {
             entry.ours = entry.parts.len() == 1 && markup::is_ours(entry.first_text());
             entry.observation = !entry.ours && self.entries.last().is_some_and(|last| is_observation(last, &entry));
         }
+        self.ours.extend(entry.ours.then_some(self.entries.len()));
         if entry.has(|part| matches!(part.kind, Kind::Lasting | Kind::ServerSummary)) {
             self.lasting.push(self.entries.len());
         }

@@ -109,10 +109,10 @@ fn write_quotes(scene: &Scene, spans: &[Span], out: &mut String) {
         }
         let mut shown = if is_own { group[0].start } else { 0 };
         for span in group {
-            out.push_str(if span.start > shown { " […] " } else { "" });
+            out.push_str(if span.start > shown { " [...] " } else { "" });
             quote(span.text(scene.transcript), out);
             shown = span.end;
         }
-        out.push_str(if shown < part.text.len() && !is_own { " […]\n" } else { "\n" });
+        out.push_str(if shown < part.text.len() && !is_own { " [...]\n" } else { "\n" });
     }
 }

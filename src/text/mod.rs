@@ -41,7 +41,7 @@ pub fn one_line(text: &str, bytes: usize) -> String {
     let kept = head(text, bytes);
     let mut line = kept.split_whitespace().collect::<Vec<_>>().join(" ");
     if kept.len() < text.len() {
-        line.push('…');
+        line.push_str("...");
     }
     line
 }
@@ -58,7 +58,7 @@ pub fn line_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// The number that a file viewer put before a line, and the line without it.
 pub fn split_line_number(line: &str) -> Option<(u32, &str)> {
-    let padded = line.trim_start_matches(' ');
+    let padded = &line[line.bytes().take_while(|&byte| byte == b' ').count()..];
     let (digits, rest) = padded.split_at(padded.bytes().take_while(u8::is_ascii_digit).count());
     let number = digits.parse().ok()?;
     let text = ["\t", "→", ": ", "| "].iter().find_map(|mark| rest.strip_prefix(mark));
@@ -67,10 +67,13 @@ pub fn split_line_number(line: &str) -> Option<(u32, &str)> {
 
 /// Whether a viewer numbered the lines, rather than some of them starting with a number.
 pub fn has_line_numbers(text: &str) -> bool {
-    let numbers: Vec<_> = text.lines().take(16).map(|line| split_line_number(line).map(|(number, _)| number)).collect();
-    let consecutive =
-        numbers.windows(2).filter(|pair| pair[0].is_some() && pair[0].and_then(|n| n.checked_add(1)) == pair[1]);
-    consecutive.count() * 3 >= numbers.len().max(4)
+    let (mut lines, mut consecutive, mut expected) = (0, 0, None);
+    for line in line_ranges(text.trim_ascii_end()).take(16) {
+        let number = split_line_number(&text[line]).map(|(number, _)| number);
+        (lines, consecutive) = (lines + 1, consecutive + usize::from(number.is_some() && number == expected));
+        expected = number.and_then(|number| number.checked_add(1));
+    }
+    consecutive * 3 >= lines.max(4)
 }
 
 pub fn contains(text: &str, needle: &str) -> bool {

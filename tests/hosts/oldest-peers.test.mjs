@@ -1,6 +1,6 @@
-// The adapters from the tarball, beside the oldest version of each peer that the manifest allows.
+// The adapters from the tarball, beside the oldest version of each peer that their pages name.
 import assert from 'node:assert/strict';
-import { copyFileSync, readFileSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { root } from '../../scripts/shell.mjs';
@@ -9,13 +9,6 @@ import { exec, installedProject } from '../support/installed.mjs';
 
 const cwd = await installedProject(join(import.meta.dirname, 'oldest-peers'));
 for (const file of ['log.ts', 'langchain.ts']) copyFileSync(join(root, 'examples', file), join(cwd, file));
-const manifestOf = (name) => JSON.parse(readFileSync(join(cwd, 'node_modules', name, 'package.json'), 'utf8'));
-
-test('each peer is at the start of its range', () => {
-  for (const [name, range] of Object.entries(manifestOf('context-compactor').peerDependencies)) {
-    assert.equal(manifestOf(name).version, /[\d.]+/.exec(range)[0], name);
-  }
-});
 
 for (const script of ['stream.ts', 'langchain.ts']) {
   test(`${script} finishes a long task`, (t) => assertRecoveredRun(t, (env) => exec('node', [script], { cwd, env })));

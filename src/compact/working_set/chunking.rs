@@ -73,7 +73,7 @@ fn first_segment(line: &str) -> usize {
 }
 
 fn is_path(line: &str) -> bool {
-    line.len() >= DISTINCT_LINE && memchr::memchr3(b' ', b'"', b'(', line.as_bytes()).is_none() && line.contains('/')
+    line.len() >= DISTINCT_LINE && !line.bytes().any(|byte| matches!(byte, b' ' | b'"' | b'(')) && line.contains('/')
 }
 
 impl<'t> Chunker<'t> {
@@ -89,7 +89,7 @@ impl<'t> Chunker<'t> {
                 let raw = &text[range.clone()];
                 let shown = if is_numbered { text::split_line_number(raw).map_or(raw, |(_, line)| line) } else { raw };
                 let (bare, around) = (bare(shown, false), [before, Hash(0)]);
-                let hash = if bare.is_empty() { Hash(0) } else { Hash::of(bare) };
+                let hash = if bare.is_empty() { Hash(0) } else { Hash::passing(bare) };
                 before = if bare.is_empty() { before } else { hash };
                 start = range.end;
                 self.segments.push(Segment { range, shown, bare, hash, around });
@@ -147,7 +147,7 @@ impl<'t> Chunker<'t> {
                 });
             }
             for name in names(segment.bare) {
-                let name = pool.names.intern(Hash::of(name), name);
+                let name = pool.names.intern(Hash::passing(name), name);
                 pool.names.list[name].note(&pool.sources, standing);
                 pool.mentions.extend(is_candidate.then_some((name, segment.range.start)));
             }

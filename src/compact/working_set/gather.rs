@@ -68,6 +68,9 @@ pub fn gather<'t>(transcript: &'t Transcript, scope: &Scope) -> Pool<'t> {
         let standing = if index >= cut || is_kept { Standing::Visible } else { Standing::Candidate };
         let was_held = earlier.binary_search_by_key(&index, |span| span.id.entry).is_ok();
         let is_near = bytes < LOOK_BACK_BYTES;
+        if !is_near && !scope.files.is_empty() {
+            break;
+        }
         for (id, part) in transcript.parts(index..index + 1).rev() {
             bytes += part.text.len().min(PART_BYTES) * (index < cut) as usize;
             if (is_near || was_held || is_kept) && (age.turns < LAST_TURNS || scope.takes(transcript, id)) {

@@ -126,7 +126,7 @@ impl<'t> Usages<'t> {
     }
 
     pub(super) fn find(&mut self, text: &str) -> Option<&mut Usage<'t>> {
-        self.list.get_mut(*self.index.get(&Hash::of(text))?)
+        self.list.get_mut(*self.index.get(&Hash::passing(text))?)
     }
 }
 
@@ -155,7 +155,7 @@ impl<'t> Pool<'t> {
     /// Makes room for about this much text, since growing would copy and rehash it all several times.
     pub(super) fn reserve(&mut self, bytes: usize) {
         self.lines.reserve(bytes / 32);
-        for (usages, count) in [(&mut self.line_usage, bytes / 64), (&mut self.names, bytes / 160)] {
+        for (usages, count) in [(&mut self.line_usage, bytes / 64), (&mut self.names, bytes / 96)] {
             usages.list.reserve(count);
             usages.index.reserve(count);
         }

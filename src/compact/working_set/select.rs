@@ -27,6 +27,8 @@ pub struct Budget {
 struct Selection<'t> {
     pool: Pool<'t>,
     left: u32,
+    /// Texts charged a token for each byte. Counting them is put off, since most selections end at the bar.
+    uncounted: Vec<&'t str>,
     labelled: Vec<bool>,
     headed: Vec<bool>,
     /// Both in the order taken. A span comes with whether its file has changed since.
@@ -34,7 +36,23 @@ struct Selection<'t> {
     names: Vec<usize>,
 }
 
-impl Selection<'_> {
+impl<'t> Selection<'t> {
+    fn pay(&mut self, text: &'t str, overhead: u32) -> Option<()> {
+        let most = text.len() as u32 + overhead;
+        while self.left < most
+            && let Some(counted) = self.uncounted.pop()
+        {
+            self.left += (counted.len() as u32).saturating_sub(estimate(counted));
+        }
+        if self.left < most {
+            self.left = self.left.checked_sub(estimate(text) + overhead)?;
+        } else {
+            self.left -= most;
+            self.uncounted.push(text);
+        }
+        Some(())
+    }
+
     fn overhead(&self, chunk: &Chunk) -> u32 {
         let source = &self.pool.sources[chunk.source];
         let label = if source.kind == Kind::Output { OUTPUT_LABEL_TOKENS } else { LABEL_TOKENS };
@@ -52,7 +70,7 @@ impl Selection<'_> {
     fn take_chunk(&mut self, index: usize) -> Option<()> {
         let chunk = self.pool.chunks[index].clone();
         let (span, text) = self.pool.excerpt(index);
-        self.left = self.left.checked_sub(estimate(text) + self.overhead(&chunk))?;
+        self.pay(text, self.overhead(&chunk))?;
         let source = self.pool.sources[chunk.source];
         self.labelled[chunk.source] = true;
         source.file.inspect(|&file| self.headed[file] = true);
@@ -63,7 +81,7 @@ impl Selection<'_> {
 
     fn take_name(&mut self, index: usize) -> Option<()> {
         let name = Some(&self.pool.names.list[index]).filter(|name| !name.covered)?;
-        self.left = self.left.checked_sub(estimate(name.text) + 1)?;
+        self.pay(name.text, 1)?;
         self.names.push(index);
         Some(())
     }
@@ -92,7 +110,8 @@ pub fn select(transcript: &Transcript, pool: Pool, budget: Budget) -> (Excerpts,
     let chances: Vec<_> = pool.chunks.iter().map(|chunk| worth::of(worth::chunk_signs(&pool, chunk))).collect();
     let (labelled, headed) = (vec![false; pool.sources.len()], vec![false; pool.files.len()]);
     let left = budget.tokens.saturating_sub(FRAME_TOKENS);
-    let mut selection = Selection { pool, left, labelled, headed, spans: Vec::new(), names: Vec::new() };
+    let mut selection =
+        Selection { pool, left, uncounted: Vec::new(), labelled, headed, spans: Vec::new(), names: Vec::new() };
 
     // Items are the chunks and then the names. A positive float orders as its bits do.
     let mut queue = BinaryHeap::new();
@@ -107,7 +126,7 @@ pub fn select(transcript: &Transcript, pool: Pool, budget: Budget) -> (Excerpts,
         offer(chances.len() + index, (chance, name.text.len() as f32 / BYTES_A_TOKEN + 1.0));
     }
     let mut served = 0.0;
-    while let Some((queued, item)) = queue.pop().filter(|_| selection.left > 8) {
+    while let Some((queued, item)) = queue.pop().filter(|_| selection.left > 8 || !selection.uncounted.is_empty()) {
         let Some(&chance) = chances.get(item) else {
             selection.take_name(item - chances.len());
             continue;

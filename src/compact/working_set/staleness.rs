@@ -25,12 +25,12 @@ fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
 
 impl<'t> Changes<'t> {
     pub fn lines_of(texts: &mut dyn Iterator<Item = &'t str>) -> Set {
-        texts.flat_map(filled_lines).map(Hash::of).collect()
+        texts.flat_map(filled_lines).map(Hash::passing).collect()
     }
 
     /// `kept` is the lines of the text that replaced it.
     pub fn note_replacement(&mut self, old: &'t str, kept: &Set) {
-        let lines: Vec<_> = filled_lines(old).map(|line| (line, Hash::of(line))).collect();
+        let lines: Vec<_> = filled_lines(old).map(|line| (line, Hash::passing(line))).collect();
         for (nth, &(line, hash)) in lines.iter().enumerate() {
             if kept.has(hash) || !line.contains(char::is_alphanumeric) {
                 continue;
