@@ -6,7 +6,7 @@
 //! With a FOLD from 0 to 3, every fourth file from that one on is left out, for checking the whole policy on those.
 
 use context_compactor::compact::working_set::gather::{Scope, gather};
-use context_compactor::compact::working_set::pool::{Pool, bare};
+use context_compactor::compact::working_set::pool::{Kind, Pool, bare};
 use context_compactor::compact::working_set::worth::{Model, Signs, chance, chunk_signs, name_signs};
 use context_compactor::engine::Engine;
 use context_compactor::json::Node;
@@ -102,7 +102,7 @@ fn samples(file: &Value) -> [Vec<Sample>; 3] {
             let credit: f32 = lines.filter_map(|usage| for_lines.get(usage.text)).sum();
             let (bytes, novelty) = pool.novelty(chunk);
             // Only the newest copy of a text counts, as only one would be kept.
-            if novelty > 0.4 {
+            if novelty > 0.4 && pool.sources[chunk.source].kind != Kind::Answer {
                 pool.cover_chunk(chunk, pool.excerpt(index).0);
                 add(signs[index], credit.min(1.0), bytes as f32 / 3.6 + 10.0);
             }

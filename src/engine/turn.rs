@@ -112,7 +112,10 @@ impl<'s, 'a> Turn<'s, 'a> {
         record.0.push(Written::reminder(self.scene, &reminder.excerpts));
         checkpoint.reminders.push(reminder);
         let draft = Draft::of(self.scene, View { checkpoint: Some((&checkpoint, &record)), ..self.view() });
-        (draft.continuity.extends && self.limits.admit(&draft.layout)).then_some((draft, checkpoint, record))
+        // Some models forget their reasoning at a user message.
+        let loses_nothing = draft.layout.raw >= self.current.layout.raw + record.0.last()?.tokens;
+        (loses_nothing && draft.continuity.extends && self.limits.admit(&draft.layout))
+            .then_some((draft, checkpoint, record))
     }
 
     fn send(self, decision: Decision, prepare: Option<(Job, Ask)>) -> Next<'a> {

@@ -80,7 +80,7 @@ fn label(scene: &Scene, id: PartId, in_file: bool, previous: Option<PartId>) -> 
         Some(action) => format!(
             "output of {}: {}",
             name(action),
-            transcript.part(action).map(|call| call.action().brief(80)).unwrap_or_default()
+            transcript.part(action).map(|call| call.action().brief(120)).unwrap_or_default()
         ),
         None if in_file && action_failed(transcript, id) => "you tried to write this, but the edit failed".into(),
         None if in_file => "you wrote".into(),

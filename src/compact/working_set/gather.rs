@@ -19,6 +19,13 @@ const PART_BYTES: usize = 100_000;
 /// How many files of one name are told apart.
 const MOST_NAMESAKES: usize = 64;
 
+/// A shorter result only acknowledges its call.
+const SHORTEST_ANSWER: usize = 200;
+
+fn is_look_up(call: &Part) -> bool {
+    !call.action().is_shell && call.action().files.is_empty()
+}
+
 struct Gatherer<'t> {
     transcript: &'t Transcript,
     pool: Pool<'t>,
@@ -29,6 +36,8 @@ struct Gatherer<'t> {
     changes: Changes<'t>,
     /// By entry and part, the actions that failed.
     failed: Set,
+    /// The same for those that found an answer.
+    looked_up: Set,
     /// The size of the newest output of each distinct action.
     answered: Index,
 }
@@ -55,8 +64,8 @@ impl Scope<'_> {
 
 pub fn gather<'t>(transcript: &'t Transcript, scope: &Scope) -> Pool<'t> {
     let Scope { cut, end, kept, earlier, .. } = *scope;
-    let (pool, chunker, files, changes, failed, answered) = Default::default();
-    let mut gatherer = Gatherer { transcript, pool, chunker, files, changes, failed, answered };
+    let (pool, chunker, files, changes, failed, looked_up, answered) = Default::default();
+    let mut gatherer = Gatherer { transcript, pool, chunker, files, changes, failed, looked_up, answered };
     if scope.files.is_empty() {
         let sizes = transcript.parts(0..end).rev().take(5000).map(|(_, part)| part.text.len().min(PART_BYTES));
         gatherer.pool.reserve(sizes.sum::<usize>().min(LOOK_BACK_BYTES));
@@ -136,7 +145,15 @@ impl<'t> Gatherer<'t> {
             let is_superseded =
                 self.answered.get(&same_action).is_some_and(|&newer| file.is_none() || newer > whole.end / 4);
             self.answered.entry(same_action).or_insert(whole.end);
-            let kind = if file.is_some() { Kind::Read } else { Kind::Output };
+            let is_answer = !failed && whole.end >= SHORTEST_ANSWER && action.is_some_and(is_look_up);
+            self.looked_up.extend(action_id.filter(|_| is_answer).map(PartId::key));
+            let kind = if file.is_some() {
+                Kind::Read
+            } else if is_answer {
+                Kind::Answer
+            } else {
+                Kind::Output
+            };
             let printed = action
                 .into_iter()
                 .flat_map(|action| &action.action().files)
@@ -151,6 +168,8 @@ impl<'t> Gatherer<'t> {
 
     fn add_action(&mut self, part: &'t Part, source: Source<'t>, standing: Standing) {
         let action = part.action();
+        // A question is of no use without its answer, whose label repeats it.
+        let standing = standing.unless(action.text.len() < SHORTEST_ANSWER * 2 && self.looked_up.has(source.id.key()));
         if let (true, Some(section)) = (part.is_text(), action.sections.first()) {
             self.add_source(source, 0..section.range.start, standing);
         }
@@ -232,7 +251,7 @@ impl<'t> Gatherer<'t> {
         let standing = standing.unless(
             own.as_ref().is_some_and(|changes| changes.overwritten || changes.restored && source.kind == Kind::Written),
         );
-        let changes = own.as_ref().or((source.kind == Kind::Output).then_some(&self.changes));
+        let changes = own.as_ref().or(matches!(source.kind, Kind::Output | Kind::Answer).then_some(&self.changes));
         let is_intact = self.chunker.add(&mut self.pool, source, range, standing, changes);
         if let Some((file, changes)) = source.file.zip(own) {
             self.pool.files[file].changes = changes;

@@ -9,6 +9,7 @@ pub mod worth;
 
 use crate::decide::cost::{CostModel, USUAL_CARRYING_SHARE};
 use crate::emit::{Layout, place_for_note};
+use crate::models::Vendor;
 use crate::options::Method;
 use crate::read::action::How;
 use crate::scene::Scene;
@@ -20,7 +21,7 @@ use std::ops::Range;
 /// How much of the agent's own prose the record quotes while no summary covers it.
 pub const NOTES_TOKENS: u32 = 1200;
 /// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
-const USUAL_BAR: f64 = 3.3e-5;
+const USUAL_BAR: f64 = 3.2e-5;
 /// The record leaves this much of a checkpoint's stored bytes to its reminders.
 const REMINDER_BYTES: usize = 3000;
 
@@ -49,7 +50,9 @@ pub fn reminder(scene: &Scene, layout: &Layout, checkpoint: &Checkpoint, tokens:
     const MARKUP: f32 = 1.3;
     const LEAST_STEPS_SERVED: f32 = 0.02;
     let (transcript, end) = (scene.transcript, scene.transcript.len());
-    if scene.settings.method != Method::WorkingSet {
+    // Some APIs reject a user message straight after a result, and Gemini may answer one with nothing.
+    let model = &scene.settings.model;
+    if scene.settings.method != Method::WorkingSet || !model.known || model.vendor == Vendor::Google {
         return None;
     }
     let actions = transcript.parts(scene.state.seen.anchor.0..end).filter(|(id, _)| transcript.is_action(*id));

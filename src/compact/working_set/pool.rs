@@ -16,6 +16,8 @@ const IN_NEW_PLACE: usize = 4;
 pub enum Kind {
     Read,
     Output,
+    /// What a tool other than a shell found, such as a customer's record or a search's results.
+    Answer,
     Written,
     Command,
     Argument,
@@ -108,6 +110,12 @@ pub struct File<'t> {
     /// How much the user and the agent have spoken of it.
     pub in_talk: f32,
     pub(super) changes: Changes<'t>,
+}
+
+impl File<'_> {
+    pub fn read_once(age: Age) -> Self {
+        File { looks: age.weight(), age, ..File::default() }
+    }
 }
 
 #[derive(Default)]

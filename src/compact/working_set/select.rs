@@ -13,6 +13,7 @@ const LABEL_TOKENS: u32 = 10;
 /// The label of an output names its command.
 const OUTPUT_LABEL_TOKENS: u32 = 32;
 const FILE_TOKENS: u32 = 30;
+const NAME_SHARE: f32 = 0.15;
 /// Ranking needs only a rough size.
 const BYTES_A_TOKEN: f32 = 3.6;
 
@@ -27,6 +28,7 @@ pub struct Budget {
 struct Selection<'t> {
     pool: Pool<'t>,
     left: u32,
+    name_bytes_left: usize,
     /// Texts charged a token for each byte. Counting them is put off, since most selections end at the bar.
     uncounted: Vec<&'t str>,
     labelled: Vec<bool>,
@@ -55,7 +57,7 @@ impl<'t> Selection<'t> {
 
     fn overhead(&self, chunk: &Chunk) -> u32 {
         let source = &self.pool.sources[chunk.source];
-        let label = if source.kind == Kind::Output { OUTPUT_LABEL_TOKENS } else { LABEL_TOKENS };
+        let label = if matches!(source.kind, Kind::Output | Kind::Answer) { OUTPUT_LABEL_TOKENS } else { LABEL_TOKENS };
         let heading = source.file.is_some_and(|file| !self.headed[file]);
         3 + label * !self.labelled[chunk.source] as u32 + FILE_TOKENS * heading as u32
     }
@@ -81,6 +83,7 @@ impl<'t> Selection<'t> {
 
     fn take_name(&mut self, index: usize) -> Option<()> {
         let name = Some(&self.pool.names.list[index]).filter(|name| !name.covered)?;
+        self.name_bytes_left = self.name_bytes_left.checked_sub(name.text.len() + 1)?;
         self.pay(name.text, 1)?;
         self.names.push(index);
         Some(())
@@ -110,8 +113,18 @@ pub fn select(transcript: &Transcript, pool: Pool, budget: Budget) -> (Excerpts,
     let chances: Vec<_> = pool.chunks.iter().map(|chunk| worth::of(worth::chunk_signs(&pool, chunk))).collect();
     let (labelled, headed) = (vec![false; pool.sources.len()], vec![false; pool.files.len()]);
     let left = budget.tokens.saturating_sub(FRAME_TOKENS);
-    let mut selection =
-        Selection { pool, left, uncounted: Vec::new(), labelled, headed, spans: Vec::new(), names: Vec::new() };
+    // A name says little by itself, so names may not crowd out the text around them.
+    let name_bytes_left = (left as f32 * BYTES_A_TOKEN * NAME_SHARE) as usize;
+    let mut selection = Selection {
+        pool,
+        left,
+        name_bytes_left,
+        uncounted: Vec::new(),
+        labelled,
+        headed,
+        spans: Vec::new(),
+        names: Vec::new(),
+    };
 
     // Items are the chunks and then the names. A positive float orders as its bits do.
     let mut queue = BinaryHeap::new();

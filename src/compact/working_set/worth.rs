@@ -1,7 +1,7 @@
 //! The chance that a chunk or a name is quoted again soon: three small logistic models.
 //! `bench/fit.rs` fits the weights on a folder of transcripts, and reports how they do on ones left out.
 
-use super::pool::{Chunk, Kind, LAST_TURNS, Pool, Usage};
+use super::pool::{Chunk, File, Kind, LAST_TURNS, Pool, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Model {
@@ -17,8 +17,8 @@ pub type Signs = [f32; 18];
 #[rustfmt::skip]
 const WEIGHTS: [Signs; 3] = [
     [0.49, 0.77, -0.33, -0.38, 0.63, -2.87, -2.35, -0.31, -0.25, -0.34, 0.35, -0.50, 0.53, 0.00, 0.00, 0.00, 0.00, 0.00],
-    [0.62, 0.08, -0.24, 0.26, 0.42, -3.71, -1.32, -1.36, -4.07, -1.02, 2.19, 0.36, 0.39, -0.21, 0.00, 0.00, 0.00, 0.00],
-    [-1.45, 0.39, 0.07, -0.38, 0.22, 0.25, -0.67, -0.05, 0.57, -0.01, 0.23, 1.14, -0.77, -0.27, -0.38, -1.88, 0.13, -0.51],
+    [0.63, 0.11, -0.24, 0.24, 0.39, -3.58, -1.22, -1.33, -4.01, -1.05, 1.82, 0.37, 0.40, -0.23, 0.00, 0.00, 0.00, 0.00],
+    [-1.32, 0.55, 0.07, -0.39, 0.12, 0.31, -0.65, -0.08, -0.34, 0.12, 0.21, 1.39, -0.70, -0.37, -0.24, -2.04, 0.14, -0.51],
 ];
 
 fn signs(shared: &[f32], own: &[f32]) -> Signs {
@@ -60,6 +60,11 @@ pub fn chunk_signs(pool: &Pool, chunk: &Chunk) -> (Model, Signs) {
         let rarity = 1.0 / (name.sources as f32).sqrt();
         in_last_turns += flag(pool.sources[name.newest].age.turns < LAST_TURNS) * rarity;
     }
+    // Few recorded runs look things up, so an answer is ranked as a file that was read once. Its lines may be long.
+    let answer = (source.kind == Kind::Answer).then(|| File::read_once(source.age));
+    if answer.is_some() {
+        distinct = distinct.max(pool.lines[chunk.lines.clone()].iter().map(|line| line.bytes).sum::<usize>() / 50);
+    }
     let shared = [
         shown_again / distinct.max(1) as f32,
         log(distinct as f32),
@@ -67,7 +72,7 @@ pub fn chunk_signs(pool: &Pool, chunk: &Chunk) -> (Model, Signs) {
         log(source.age.requests as f32),
         log(in_last_turns),
     ];
-    let Some(file) = source.file.or(source.about).map(|file| &pool.files[file]) else {
+    let Some(file) = source.file.or(source.about).map(|file| &pool.files[file]).or(answer.as_ref()) else {
         let is_call = is(Kind::Command) + is(Kind::Argument);
         let own = [
             is(Kind::Output),
@@ -85,7 +90,7 @@ pub fn chunk_signs(pool: &Pool, chunk: &Chunk) -> (Model, Signs) {
     let own = [
         1.0 - is(Kind::Written),
         is(Kind::Written),
-        log(source.age.reads as f32),
+        log(if answer.is_some() { source.age.turns } else { source.age.reads } as f32),
         log(file.age.turns as f32),
         log(file.looks),
         log(file.in_talk),
