@@ -5,12 +5,12 @@ use crate::record::markup;
 use crate::scene::Scene;
 use crate::text;
 
-/// The agent's own compact tool comes with the same test.
+/// The agent's own compact tool comes with the same test. A reply that only starts to recite it reads as a hold.
 pub const RUBRIC: &str = "\
-resolved: a sub-task has just been finished or a question answered.
-converging: the work is making steady progress and its details so far are settled.
 mid_derivation: a chain of reasoning or edits is half done and depends on recent details.
-stuck: the same thing keeps failing, so the details of the attempts still matter.";
+stuck: the same thing keeps failing, so the details of the attempts still matter.
+resolved: a sub-task has just been finished or a question answered.
+converging: the work is making steady progress and its details so far are settled.";
 
 const TURNS_SHOWN: usize = 3;
 const PARTS_SHOWN: usize = 16;
@@ -31,10 +31,15 @@ impl Verdict {
     /// `None` unless the reply, or else its first line, names exactly one state and does not deny it.
     pub fn read(reply: &str) -> Option<Verdict> {
         let reply = text::head(reply, 4000).to_ascii_lowercase();
-        // A reply that recites the states has chosen none of them.
-        let recites = ["resolved", "converging", "derivation", "stuck"].iter().all(|state| reply.contains(state));
-        let first = reply.split(['\n', '.']).next().filter(|first| !recites || first.len() < 24);
-        [Some(reply.as_str()), first].into_iter().flatten().find_map(|text| {
+        // A reply that lists the states, or some of them before it is cut off, has chosen none.
+        let sentences = || reply.split(['\n', '.']);
+        let is_listed = |state: &&str| {
+            sentences().any(|line| line.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).starts_with(state))
+        };
+        if ["resolved", "converging", "mid", "stuck"].into_iter().filter(is_listed).count() > 1 {
+            return None;
+        }
+        [Some(reply.as_str()), sentences().next()].into_iter().flatten().find_map(|text| {
             let words: Vec<_> =
                 text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
             let mut named = words.iter().enumerate().filter_map(|(index, word)| {
@@ -92,7 +97,11 @@ pub fn prompt(scene: &Scene, turns: &[usize]) -> String {
         };
         markup::quoted_block(tag, "", &text, &mut prompt);
     }
-    format!("{prompt}\nWhich state is the run in?\n{RUBRIC}\n\nReply with the name of one state and nothing else.")
+    // Asked for a "state", small models name one of the United States.
+    format!(
+        "{prompt}\n{RUBRIC}\n\nWhich label fits the agent's work now: resolved, converging, mid_derivation or stuck? \
+         Reply with that one word."
+    )
 }
 
 #[cfg(test)]
@@ -111,6 +120,11 @@ mod tests {
             ("unresolved", None),
             ("resolved, converging, mid_derivation or stuck", None),
             (RUBRIC, None),
+            (&RUBRIC[..60], Some(Verdict::MidDerivation)),
+            ("resolved: a sub-task is finished.\nconverging: steady progress.\nmid_", None),
+            ("1. Resolved: no\n2. Converging: no\n3. Stuck: yes", None),
+            ("The run is converging. It is not stuck, resolved or in mid-derivation.", Some(Verdict::Converging)),
+            ("Texas.", None),
         ] {
             assert_eq!(Verdict::read(reply), verdict, "{reply}");
         }

@@ -1,6 +1,6 @@
 //! Decides whether a reply is a summary, and puts back the names that it dropped.
 
-use super::prompt::OPENING;
+use super::prompt::is_instruction;
 use crate::count::Counter;
 use crate::count::estimate::estimate;
 use crate::json::Node;
@@ -38,9 +38,9 @@ const CALL_SYNTAX: &[&str] = &[
     "[TOOL_REQUEST]",
     "```tool_",
     "to=functions.",
-    "<ctx:call",
-    "<ctx:output",
 ];
+const TRANSCRIPT_TAGS: &[&str] =
+    &["<ctx:original", "<ctx:transcript", "<ctx:user", "<ctx:agent", "<ctx:call", "<ctx:output"];
 const REFUSALS: &[&str] = &[
     "i'm sorry",
     "i am sorry",
@@ -88,8 +88,9 @@ impl Reply {
         }
     }
 
-    pub(super) fn usable_summary(&self, max_tokens: u32, counter: &Counter) -> Result<&str, String> {
+    pub(super) fn usable_summary(&self, max_tokens: u32, counter: &Counter) -> Result<String, String> {
         let text = self.text.as_str();
+        let has_line = |starts| text.lines().any(|line| text::starts_with_any(line.trim_start(), starts));
         let is_call_json = text.trim_start_matches("```json").trim_start().starts_with(['{', '['])
             && (text.contains("\"tool_calls\"")
                 || text.contains("\"name\"")
@@ -107,26 +108,45 @@ impl Reply {
             _ if text::json_len(text) > MOST_BYTES || counter.text(text) > max_tokens + max_tokens / 10 => {
                 "returned more than it had room for"
             }
-            _ if is_call_json || text.lines().any(|line| text::starts_with_any(line.trim_start(), CALL_SYNTAX)) => {
-                "returned a tool call"
-            }
-            _ if text.starts_with(OPENING) => "repeated its prompt",
+            _ if is_call_json || has_line(CALL_SYNTAX) => "returned a tool call",
+            _ if has_line(TRANSCRIPT_TAGS) => "copied or continued the transcript",
             _ if text.len() < 300 && text::starts_with_any(text, REFUSALS) => "refused, or returned an error",
             _ if is_looping(text) => "repeated itself",
-            _ => return Ok(text),
+            _ => return without_echoes(text).ok_or_else(|| "only repeated its prompt".into()),
         };
         Err(problem.into())
     }
 }
 
-/// Small models fall into saying one line over and over.
+/// The reply less our own tags and instructions, if it says anything else.
+fn without_echoes(text: &str) -> Option<String> {
+    let (mut kept, mut has_point) = (String::new(), false);
+    for line in text.lines() {
+        let (heading, point) = split_heading(line);
+        let is_tag = text::starts_with_any(point, &["<ctx:", "</ctx:"]) && point.find('>') == Some(point.len() - 1);
+        if !is_tag && !is_instruction(point) {
+            has_point |= point.contains(char::is_alphanumeric);
+            kept.extend([line, "\n"]);
+        } else if let Some(heading) = heading {
+            kept.extend([heading, ":\n"]);
+        }
+    }
+    has_point.then(|| kept.trim().into())
+}
+
+/// Small models fall into saying one line or sentence over and over.
 fn is_looping(text: &str) -> bool {
+    // A loop has a way in or is cut off. One whole sentence repeated is a stand-in of a given size, as in a replay.
+    let is_filler = text.split_once(". ").is_some_and(|(first, _)| {
+        text.split(". ").all(|sentence| sentence.trim_end_matches('.') == first) && !first.contains('\n')
+    });
     let lines: Vec<_> = text
-        .lines()
+        .split(['\n', '。'])
+        .flat_map(|line| line.split(". "))
         .map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()))
         .filter(|line| line.len() > 12)
         .collect();
-    lines.len() >= 8 && lines.iter().collect::<FxHashSet<_>>().len() * 3 <= lines.len()
+    !is_filler && lines.len() >= 8 && lines.iter().collect::<FxHashSet<_>>().len() * 3 <= lines.len()
 }
 
 /// Adds, within `budget` tokens, the names that the agent used or the last summary held. The newest come first.
@@ -144,8 +164,8 @@ pub(super) fn with_dropped_names(summary: &str, [prose, earlier]: [&str; 2], bud
     completed
 }
 
-/// The points under a heading of a summary, however the model marked it up.
-pub fn section<'s>(summary: &'s str, wanted: &[&str]) -> Vec<&'s str> {
+/// A line's heading, if it has one, and the rest, however the model marked them up.
+fn split_heading<'s>(line: &'s str) -> (Option<&'s str>, &'s str) {
     const HEADINGS: [&str; 10] = [
         "goal",
         "constraints",
@@ -159,15 +179,19 @@ pub fn section<'s>(summary: &'s str, wanted: &[&str]) -> Vec<&'s str> {
         "also mentioned",
     ];
     let plain = |text: &'s str| text.trim_start_matches(|c: char| "#*-•_ \t".contains(c)).trim_end();
+    let (name, rest) = line.split_once(':').unwrap_or((line, ""));
+    let name = plain(name).trim_end_matches(['*', '_', ' ']);
+    let is_heading = HEADINGS.iter().any(|heading| name.eq_ignore_ascii_case(heading));
+    (is_heading.then_some(name), plain(if is_heading { rest } else { line }))
+}
+
+/// The points under a heading of a summary.
+pub fn section<'s>(summary: &'s str, wanted: &[&str]) -> Vec<&'s str> {
     let (mut points, mut is_wanted) = (Vec::new(), false);
-    for line in summary.lines().map(plain) {
-        let (name, rest) = line.split_once(':').unwrap_or((line, ""));
-        let name = name.trim_end_matches(['*', '_', ' ']);
-        let is_heading = HEADINGS.iter().any(|heading| name.eq_ignore_ascii_case(heading));
-        if is_heading {
+    for (heading, point) in summary.lines().map(split_heading) {
+        if let Some(name) = heading {
             is_wanted = wanted.iter().any(|heading| name.eq_ignore_ascii_case(heading));
         }
-        let point = if is_heading { plain(rest) } else { line };
         points.extend((is_wanted && !point.is_empty()).then_some(point));
     }
     points
@@ -175,7 +199,53 @@ pub fn section<'s>(summary: &'s str, wanted: &[&str]) -> Vec<&'s str> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::prompt;
     use super::*;
+
+    fn usable(reply: &str) -> Result<String, String> {
+        Reply::read(&Node::Text(reply)).usable_summary(2000, &Counter::new(None))
+    }
+
+    #[test]
+    fn plain_summaries_are_taken_as_they_are() {
+        let modules = (0..20).map(|nth| format!("app.authentication.view{nth}")).collect::<Vec<_>>().join(", ");
+        for reply in [
+            "Summary of earlier work.",
+            "Work so far involved: parse_args, cli_main.rs.\n    let total = rows.len();\n<div>",
+            "## Goal\nShip.\n\n**Plan:** what is left is the release",
+            "The agent mended the <ctx:call> parser.",
+            "修复了解析器。",
+            &modules,
+            "This stands in for a summary. ".repeat(20).trim(),
+        ] {
+            assert_eq!(usable(reply).as_deref(), Ok(reply));
+        }
+    }
+
+    #[test]
+    fn echoes_and_loops_are_refused() {
+        let asked = prompt::write("", "", "", 300);
+        for (reply, problem) in [
+            (asked.as_str(), "prompt"),
+            (&asked[..200], "prompt"),
+            (&prompt::own_model_instruction(300), "prompt"),
+            ("**Goal:** what the user wants now.\n- Plan: what is left to do, in order.", "prompt"),
+            ("## Goal\n-\n## Decisions\n-\n## Plan", "prompt"),
+            ("<ctx:original_task>\nMend the ledger.\n</ctx:original_task>", "transcript"),
+            ("Here it is.\n<ctx:agent>\nI will read the file next.\n</ctx:agent>", "transcript"),
+            (&format!("In short: {}", "The user wants a new ledger. ".repeat(12)), "itself"),
+            (&"The user wants a ledger. It must add up. ".repeat(9), "itself"),
+            (&"用户想要一个新的账本。".repeat(12), "itself"),
+        ] {
+            assert!(usable(reply).is_err_and(|given| given.contains(problem)), "{reply}");
+        }
+    }
+
+    #[test]
+    fn echoes_around_a_summary_are_left_out() {
+        let reply = "<ctx:summary>\nPlan: what is left to do, in order.\n- Add tests\n</ctx:summary>";
+        assert_eq!(usable(reply).unwrap(), "Plan:\n- Add tests");
+    }
 
     #[test]
     fn dropped_names_come_back() {

@@ -72,7 +72,7 @@ impl Job {
     pub fn accept(&mut self, reply: &Reply, counter: &Counter) -> Result<Progress, String> {
         let portion = self.portions.pop_front().ok_or("came when none was asked for")?;
         let text = reply.usable_summary(self.max_tokens, counter)?;
-        self.so_far = check::with_dropped_names(text, [&portion.prose, &self.so_far], self.max_tokens / 8);
+        self.so_far = check::with_dropped_names(&text, [&portion.prose, &self.so_far], self.max_tokens / 8);
         Ok(Progress { text: self.so_far.clone(), covers: portion.covers })
     }
 }
