@@ -1,0 +1,143 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { each, eachFormat, formatsExcept } from '../support/promises/each.mjs';
+import { mentions } from '../support/promises/session.mjs';
+import { PATH, act, edit, idle, read, roomy, shell, source } from './runs.mjs';
+
+const FILE = source('ledger');
+const LINES = FILE.split('\n');
+const NEW_LINE = '  const ledgerTotal1 = entry.amounts[1] * rates.daily + fees.flat;';
+
+const condense = async (session) => (await idle(session, 4).send({ force: true })).report.record.text;
+const fileIn = (text, path = PATH) => text.split(`<ctx:file path="${path}">\n`)[1]?.split('</ctx:file>')[0] ?? '';
+
+/** Between its gap marks, `excerpts` is stretches of the file in their order. */
+function assertQuotes(excerpts) {
+  const stretches = excerpts.split(/^\[(?:\.\.\.|line \d+)\]\n/m).filter(Boolean);
+  const places = stretches.map((stretch) => `${FILE}\n`.indexOf(stretch));
+  assert.ok(excerpts.length > FILE.length / 4 && places.every((place, nth) => place > (places[nth - 1] ?? -1)), excerpts);
+}
+
+eachFormat('a file in use is quoted exactly and in order, under labels that recall it', async (format) => {
+  const session = roomy({}, format);
+  act(session, read(PATH, FILE), edit(PATH, LINES[5], NEW_LINE));
+  const shown = fileIn(await condense(session));
+  assertQuotes(shown.split(/^\[m\w+ .*\]\n/m)[1]);
+  const labels = [...shown.matchAll(/^\[(m\w+) (.*)\]$/gm)];
+  assert.deepEqual(labels.map(([, , label]) => label), ['read; file changed since', 'you wrote']);
+  const [original, change] = labels.map(([, ref]) => session.compactor.recall(session.chat.history, ref));
+  assert.ok(mentions(original, LINES[5]) && mentions(change, NEW_LINE));
+});
+
+test("a viewer's line numbers come off, so that the text can be edited from", async () => {
+  const session = roomy();
+  act(session, read(PATH, LINES.map((line, index) => `${String(index + 1).padStart(6)}\t${line}`).join('\n')), edit(PATH, LINES[5], NEW_LINE));
+  assertQuotes(fileIn(await condense(session)).split(/^\[m\w+ .*\]\n/m)[1]);
+});
+
+const CHANGED = FILE.replace(LINES[5], NEW_LINE);
+const CHANGES = {
+  'an edit': edit(PATH, LINES[5], NEW_LINE),
+  'an edit inside the line': edit(PATH, '[1] * rates.ledger;', '[1] * rates.daily;'),
+  'an edit by another path': edit(`/repo/${PATH}`, LINES[5], NEW_LINE),
+  'a patch': { name: 'apply_patch', input: { input: `*** Begin Patch\n*** Update File: ${PATH}\n@@\n ${LINES[4]}\n-${LINES[5]}\n+${NEW_LINE}\n*** End Patch` }, result: 'Done.' },
+  'a new version': { name: 'write_file', input: { path: PATH, content: CHANGED }, result: 'Done.' },
+  'a here-document': shell(`cat > ${PATH} <<'EOF'\n${CHANGED}\nEOF`, ''),
+};
+
+each(CHANGES, 'a line that was replaced is not shown', async (change) => {
+  const session = roomy({ retention: 1 });
+  act(session, read(PATH, FILE), change);
+  const text = await condense(session);
+  assert.ok(text.includes(LINES[21]) && !text.includes(LINES[5]), text);
+});
+
+test('text that a command may have changed is marked', async () => {
+  const session = roomy();
+  act(session, read(PATH, FILE), shell(`sed -i s/rates/prices/ ${PATH}`, ''));
+  assert.match(fileIn(await condense(session)), /^\[m\w+ read; file changed since\]/);
+});
+
+test('of two reads that differ, the older one is not shown as current', async () => {
+  const session = roomy();
+  act(session, read(PATH, FILE), shell('npm run format', 'Formatted 1 file'), read(PATH, CHANGED), edit(PATH, LINES[41], '  return 0;'));
+  const shown = fileIn(await condense(session));
+  assert.ok(shown.includes(NEW_LINE) && !shown.includes(LINES[5]), shown);
+});
+
+test('an edit that failed changes nothing', async () => {
+  const session = roomy({ retention: 1 });
+  act(session, read(PATH, FILE), edit(PATH, LINES[5], NEW_LINE, 'Error: the file is read-only'));
+  const shown = fileIn(await condense(session));
+  assert.ok(shown.includes(LINES[5]));
+  assert.doesNotMatch(shown, /you wrote|changed since/);
+});
+
+test('names outlast the text that held them', async () => {
+  const session = roomy({ maxTokens: 12_000 });
+  const names = Array.from({ length: 30 }, (_, nth) => `settle_batch_${nth}`);
+  act(session, shell('grep -r settle .', names.map((name) => `${session.chat.text(4).replaceAll('\n', ' ')} ${name}`).join('\n')));
+  const index = (await condense(session)).match(/<ctx:names.*>\n([^<]*)/)?.[1].split(/\s/) ?? [];
+  assert.ok(names.filter((name) => index.includes(name)).length > names.length / 2, index.join());
+});
+
+test("a support run keeps the customer's words and records", async () => {
+  const session = roomy({ task: 'I want to move my flight.' });
+  session.chat.answer('What is your user id?');
+  session.chat.user('It is mia_4471. Only an aisle seat will do.');
+  act(session, { name: 'get_user', input: { user_id: 'mia_4471' }, result: { reservations: ['ZX81QT', 'KP20LM'], payment: 'gift_card_7730915' } });
+  act(session, { name: 'get_reservation', input: { id: 'ZX81QT' }, result: { flight: 'HAT0417', cabin: 'economy' } });
+  const text = await condense(idle(session, 3));
+  for (const detail of ['It is mia_4471. Only an aisle seat will do.', 'KP20LM', 'gift_card_7730915', 'HAT0417']) assert.ok(text.includes(detail), detail);
+});
+
+test('a research run keeps its findings and their sources, oldest first', async () => {
+  const session = roomy({ task: 'Compare the tidal plants.' });
+  const pages = ['north', 'south', 'east'].map((site, nth) => [`https://example.com/plants/${site}-2026.html`, `The ${site} plant made ${410 + nth} GWh, says report TR-${7001 + nth}.`]);
+  for (const [url, finding] of pages) act(session, { name: 'fetch_page', input: { url }, result: `${finding}\n${session.chat.text(6)}` });
+  const text = await condense(idle(session, 3));
+  for (const [url] of pages) assert.ok(text.includes(url), url);
+  const places = pages.map(([, finding]) => text.indexOf(finding));
+  assert.ok(places.every((place, nth) => place > (places[nth - 1] ?? 0)), text);
+});
+
+/** A run that reads many files, compacts, and then edits the first. */
+async function returnToLedger(options, format) {
+  const session = roomy({ maxTokens: 30_000, ...options }, format);
+  act(session, read(PATH, source('ledger', 30)));
+  for (let nth = 0; nth < 10; nth++) act(session, read(`src/other${nth}.ts`, source(`other${nth}x`, 20)));
+  await condense(session);
+  const before = session.chat.events.length;
+  act(session, edit(PATH, LINES[5], NEW_LINE));
+  return { session, before, ...(await session.send()) };
+}
+
+each(formatsExcept('gemini'), 'an edit brings back condensed text of its file, after what was sent, and a rebuilt compactor agrees', async (format) => {
+  const { session, report, messages } = await returnToLedger({ twin: {} }, format);
+  const [reminder, ...others] = report.record.reminders;
+  assert.deepEqual([report.compacted, others, report.record.text], [false, [], session.reports[0].record.text]);
+  assert.ok(mentions(messages.at(-1), reminder));
+  const quoted = fileIn(reminder).split('\n').filter((line) => line.includes('ledgerTotal'));
+  assert.ok(quoted.length > 0 && !quoted.includes(LINES[5]));
+  assert.deepEqual(quoted.filter((line) => report.record.text.includes(line) || !source('ledger', 30).includes(line)), []);
+  assert.deepEqual((await idle(session, 1).send()).report.record.reminders, [reminder]);
+});
+
+each(formatsExcept('gemini'), 'a reminder lapses when the history is rewound past its edit', async (format) => {
+  const { session, before, report } = await returnToLedger({ twin: {} }, format);
+  session.rewind(before);
+  const later = await idle(session, 1).send();
+  assert.deepEqual([report.record.reminders.length, later.report.record.reminders, later.report.record.text], [1, [], report.record.text]);
+  assert.ok(!mentions(later.messages, report.record.reminders[0]));
+});
+
+const UNREMINDED = {
+  'under structured': [{ policy: 'structured' }],
+  'under threshold': [{ policy: 'threshold' }],
+  'to Gemini, which may answer one with nothing': [{}, 'gemini'],
+  'to an unknown model, which may reject one': [{ model: 'an-unknown-model' }, 'openai-chat'],
+};
+
+each(UNREMINDED, 'no reminder is sent', async (given) => {
+  assert.deepEqual((await returnToLedger(...given)).report.record.reminders, []);
+});
