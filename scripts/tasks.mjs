@@ -22,7 +22,7 @@ function nodeTests(...patterns) {
 }
 
 function lint() {
-  show('cargo', ['fmt', '--check']);
+  for (const crate of ['.', 'tests/fuzz']) show('cargo', ['fmt', '--check', '--manifest-path', `${crate}/Cargo.toml`]);
   for (const target of [[], ['--target', WASM_TARGET]]) {
     show('cargo', ['clippy', '--quiet', '--locked', '--all-targets', '--all-features', ...target, '--', '-D', 'warnings']);
   }
