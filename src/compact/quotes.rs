@@ -14,6 +14,8 @@ use std::ops::Range;
 const LABEL_TOKENS: u32 = 8;
 /// Some agents send tool output in the user's role, so no one message may take all the room.
 const MESSAGE_TOKENS: u32 = 1000;
+/// A longer one is mostly pasted, with what was typed at its ends.
+const PASTED_TOKENS: u32 = 300;
 const REQUEST_TOKENS: u32 = 4000;
 const NOTE_TOKENS: u32 = 500;
 /// These keep the state small.
@@ -62,15 +64,19 @@ impl<'s, 'a> Selection<'s, 'a> {
         true
     }
 
-    /// The whole message or, past `most` tokens, its two ends.
     fn add_capped(&mut self, message: Span, most: u32) -> bool {
+        self.add_whole_or_ends(message, most, most)
+    }
+
+    /// The whole message or, past `most` tokens, `ends` tokens from its two ends.
+    fn add_whole_or_ends(&mut self, message: Span, most: u32, ends: u32) -> bool {
         let whole = message.text(self.scene.transcript);
         let start = text::head(whole, 16 * most as usize);
         let tokens = estimate(start);
         if tokens <= most && start.len() == whole.len() {
             return self.add(message, std::slice::from_ref(&(message.start..message.end)));
         }
-        let bytes = (start.len() as u64 * u64::from(most) / u64::from(tokens.max(most).max(1))) as usize;
+        let bytes = (start.len() as u64 * u64::from(ends) / u64::from(tokens.max(most).max(1))) as usize;
         let (head, tail) = (text::head(whole, bytes / 4 * 3), text::tail(whole, bytes / 4));
         bytes >= 40
             && self.add(message, &[message.start..message.start + head.len(), message.end - tail.len()..message.end])
@@ -161,7 +167,7 @@ pub fn user_words(scene: &Scene, cut: usize, kept: &[Range<usize>], budget: u32,
     }
     let mut refused = 0;
     for &message in all.iter().filter(|_| !rules_only) {
-        refused += !selection.add_capped(message, MESSAGE_TOKENS) as usize;
+        refused += !selection.add_whole_or_ends(message, MESSAGE_TOKENS, PASTED_TOKENS) as usize;
         if refused > 20 {
             break;
         }
