@@ -9,7 +9,7 @@ use std::ops::Range;
 const CHUNK_LINES: usize = 10;
 const CHUNK_BYTES: usize = 500;
 /// Shorter lines say too little to tell one place from another.
-const DISTINCT_LINE: usize = 16;
+const DISTINCT_LINE: usize = 12;
 
 /// Whether a text is in the prompt, could be put there, or is only evidence.
 #[derive(Clone, Copy, PartialEq)]

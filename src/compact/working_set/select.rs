@@ -13,7 +13,7 @@ const LABEL_TOKENS: u32 = 10;
 /// The label of an output names its command.
 const OUTPUT_LABEL_TOKENS: u32 = 32;
 const FILE_TOKENS: u32 = 30;
-const NAME_SHARE: f32 = 0.15;
+const NAME_SHARE: f32 = 0.25;
 /// Ranking needs only a rough size.
 const BYTES_A_TOKEN: f32 = 3.6;
 
