@@ -48,6 +48,9 @@ impl Engine {
         }
         // One from the background may be for a branch that has been left since.
         self.state.summaries.retain(|summary| summary.anchor.holds(&self.transcript));
+        // Only in damaged state can these be tied to another history than the last one seen.
+        self.state.checkpoints.retain(|checkpoint| checkpoint.anchor.holds(&self.transcript));
+        self.state.clips.retain(|clip| clip.anchor.holds(&self.transcript));
         if self.shown.is_none() {
             self.state.counts.restore(&self.transcript);
         }

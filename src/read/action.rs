@@ -184,6 +184,10 @@ impl Action {
         read.next().filter(|_| read.next().is_none()).map(|touch| touch.path.as_str())
     }
 
+    pub fn reads_files(&self) -> bool {
+        self.files.iter().any(|touch| touch.how == How::Read)
+    }
+
     pub fn changes(&self) -> impl Iterator<Item = &Touch> {
         self.files.iter().filter(|touch| touch.how >= How::Edited)
     }

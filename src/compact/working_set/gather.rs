@@ -93,7 +93,7 @@ pub fn gather<'t>(transcript: &'t Transcript, scope: &Scope) -> Pool<'t> {
             && (entry.has_results() || index > 0 && transcript.entries[index - 1].role != Role::Assistant);
         age.turns += starts_turn as u32;
         for (_, call) in transcript.parts(index..index + 1).filter(|(id, _)| is_near && transcript.is_action(*id)) {
-            age.reads += call.action().files.iter().any(|touch| touch.how == How::Read) as u32;
+            age.reads += call.action().reads_files() as u32;
         }
         age.requests += entry.is_typed() as u32;
     }
