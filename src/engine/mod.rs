@@ -16,7 +16,7 @@ use crate::error::{Code, Result};
 use crate::hash::Hash;
 use crate::json::Node;
 use crate::metrics::Metrics;
-use crate::options::{Request, Settings};
+use crate::options::{Counting, Request, Settings};
 use crate::read::{Preamble, Transcript};
 use crate::record::Record;
 use crate::scene::Scene;
@@ -60,9 +60,13 @@ impl Engine {
     pub fn new(settings: Settings, tokenizer: Option<Tokenizer>, saved: Option<&Node>) -> Result<Engine> {
         let format = settings.format.name();
         let mut state = saved.map_or_else(|| Ok(State::new(format)), |saved| State::open(saved, format))?;
-        // The count of a sample tells one tokenizer from another.
+        // The count of a sample tells one caller's tokenizer from another.
         let counter = Counter::new(tokenizer);
-        let sample = counter.text("Count_this: 1234567 ünusual 文字 \t{tokenization}; aGVsbG8gd29ybGQ=");
+        let sample = if settings.counting == Counting::Custom {
+            counter.text("Count_this: 1234567 ünusual 文字 \t{tokenization}; aGVsbG8gd29ybGQ=")
+        } else {
+            0
+        };
         let model = Hash::of(&settings.model.name).and(settings.counting as usize).and(sample as usize);
         if state.model != model {
             (state.model, state.calibration, state.counts) = (model, Default::default(), Default::default());

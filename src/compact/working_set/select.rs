@@ -13,7 +13,7 @@ const LABEL_TOKENS: u32 = 10;
 /// The label of an output names its command.
 const OUTPUT_LABEL_TOKENS: u32 = 32;
 const FILE_TOKENS: u32 = 30;
-const NAME_SHARE: f32 = 0.25;
+const SMALL_RECORD: u32 = 8000;
 /// Ranking needs only a rough size.
 const BYTES_A_TOKEN: f32 = 3.6;
 
@@ -114,7 +114,7 @@ pub fn select(transcript: &Transcript, pool: Pool, budget: Budget) -> (Excerpts,
     let (labelled, headed) = (vec![false; pool.sources.len()], vec![false; pool.files.len()]);
     let left = budget.tokens.saturating_sub(FRAME_TOKENS);
     // A name says little by itself, so names may not crowd out the text around them.
-    let name_bytes_left = (left as f32 * BYTES_A_TOKEN * NAME_SHARE) as usize;
+    let name_bytes_left = ((left / if left < SMALL_RECORD { 10 } else { 4 }) as f32 * BYTES_A_TOKEN) as usize;
     let mut selection = Selection {
         pool,
         left,

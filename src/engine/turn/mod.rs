@@ -1,16 +1,20 @@
 //! Decides what this request will be, changing nothing: `commit` does that once there is an outcome.
 
+mod draft;
+mod limits;
+mod summarizing;
+
+pub use draft::Draft;
+pub use limits::raw_cap;
+
 use super::{Ask, Engine};
 use crate::compact::plan::{Limits, Plan, Planner};
-use crate::compact::summary::{self, Job};
-use crate::compact::{self, quotes, working_set};
-use crate::count::Gauge;
+use crate::compact::summary::Job;
+use crate::compact::{self, working_set};
 use crate::decide::classify::{self, Verdict};
 use crate::decide::{self, Cause, Decision, Situation};
-use crate::emit::{self, Continuity, Layout, Piece, View, markers};
+use crate::emit::View;
 use crate::error::Result;
-use crate::options::Method;
-use crate::read::Role;
 use crate::read::overflow::Overflow;
 use crate::record::{Record, Written};
 use crate::scene::Scene;
@@ -36,33 +40,6 @@ pub struct Outcome<'a> {
     pub lacks_summary: bool,
 }
 
-/// A request that could be sent.
-pub struct Draft<'a> {
-    pub layout: Layout<'a>,
-    pub continuity: Continuity,
-    pub bare_until: usize,
-    pub gauge: Gauge,
-}
-
-impl<'a> Draft<'a> {
-    fn of(scene: &Scene<'a>, view: View) -> Draft<'a> {
-        let layout = Layout::of(scene, view);
-        let continuity = Continuity::of(scene, &layout);
-        // Stripping it all is always accepted, and happens at most once for each change to the prefix.
-        if scene.settings.model.binds_reasoning()
-            && view.bare_until < scene.transcript.len()
-            && continuity.strands_reasoning(&layout)
-        {
-            let mut bare = Draft::of(scene, View { bare_until: scene.transcript.len(), ..view });
-            bare.continuity.break_at_stripped_reasoning(&layout);
-            bare.gauge = scene.state.calibration.gauge(scene.settings, bare.continuity.extends);
-            return bare;
-        }
-        let gauge = scene.state.calibration.gauge(scene.settings, continuity.extends);
-        Draft { layout, continuity, bare_until: view.bare_until, gauge }
-    }
-}
-
 pub struct Turn<'s, 'a> {
     engine: &'a Engine,
     scene: &'s Scene<'a>,
@@ -82,7 +59,7 @@ impl<'s, 'a> Turn<'s, 'a> {
             scene,
             View { checkpoint: engine.checkpoint(), clips: &state.clips, bare_until: state.bare_until },
         );
-        let (limits, threshold) = limits(engine, &current);
+        let (limits, threshold) = limits::limits(engine, &current);
         let tokens_before = current.gauge.expected(current.layout.raw);
         let turn =
             Turn { engine, scene, clips: state.clips.clone(), clip: None, current, tokens_before, limits, threshold };
@@ -286,75 +263,6 @@ impl<'s, 'a> Turn<'s, 'a> {
         }
     }
 
-    /// The history may have changed under the first summary, but not for ever.
-    fn may_ask(&self) -> bool {
-        !self.engine.call.summary_failed && self.engine.call.summaries_asked < 2
-    }
-
-    /// A summary that is ready, but stops a little short of the cut, moves the cut back to it.
-    fn plan_at_summary(&self, planner: &Planner, plan: Plan) -> Plan {
-        let (_, upto) = summary::latest(self.scene, plan.cut);
-        if upto == plan.cut || !planner.allows(upto) {
-            return plan;
-        }
-        let earlier = planner.plan(upto);
-        let is_enough = earlier.leaving >= plan.leaving / 2
-            && earlier.space >= plan.space / 2
-            && earlier.certain < self.limits.room / 4 * 3;
-        if is_enough { earlier } else { plan }
-    }
-
-    /// With `may_defer`, a little prose is quoted in the record until there is enough to be worth a call.
-    fn needs_summary(&self, plan: &Plan, may_defer: bool) -> bool {
-        let scene = self.scene;
-        let (earlier, upto) = summary::latest(scene, plan.cut);
-        let is_little = || {
-            let prose = quotes::agent_prose(scene, upto..plan.cut, &[]);
-            scene.settings.method == Method::WorkingSet
-                && quotes::fits_whole(scene, &prose, (working_set::NOTES_TOKENS - 100).min(plan.space / 12))
-        };
-        let is_new = upto.max(scene.opening.end) < plan.cut;
-        scene.settings.summarizes
-            && is_new
-            && plan.summary_tokens().is_some()
-            && !(may_defer && !earlier.is_empty() && is_little())
-    }
-
-    fn job(&self, plan: &Plan) -> Option<(Job, Ask)> {
-        let job = Job::new(self.scene, plan.cut, plan.summary_tokens()?);
-        let mut ask = Ask::alone(self.scene.settings.format, job.prompt()?, job.max_tokens);
-        if let Some(pieces) = self.cached_prefix(plan.cut, job.max_tokens).filter(|_| job.is_single()) {
-            ask.messages = emit::output(self.scene.settings.format, &pieces).0;
-            ask.record = self.engine.checkpoint().map(|(_, record)| record.texts()).unwrap_or_default();
-        }
-        Some((job, ask))
-    }
-
-    /// The last request, or as much more as it takes to reach `cut`, followed by the instruction to summarise.
-    fn cached_prefix(&self, cut: usize, max_tokens: u32) -> Option<Vec<Piece<'a>>> {
-        let scene = self.scene;
-        let mut layout = Layout::of(scene, self.view());
-        let sent = scene.state.seen.anchor.0.clamp(cut, scene.transcript.len());
-        let end = (sent..=scene.transcript.len()).chain((cut..sent).rev()).find(|&at| layout.live.can_insert(at))?;
-        let shared = layout.body + self.current.continuity.shared;
-        let through = layout.pieces.iter().rposition(|piece| piece.at < end).map_or(0, |last| last + 1);
-        let notes = layout.pieces[through..]
-            .iter()
-            .take(shared.saturating_sub(through))
-            .take_while(|piece| piece.entry().is_none())
-            .count();
-        layout.pieces.truncate((through + notes).max(layout.live_start));
-        let continuity = Continuity::of(scene, &layout);
-        markers::place(scene, &mut layout, &continuity);
-        layout.pieces.push(Piece::said(scene, Role::User, summary::own_model_instruction(max_tokens), end));
-        let raw = Continuity::tokens_before(scene, &layout, layout.pieces.len() - layout.body);
-        let window =
-            scene.settings.model.window.map_or(scene.settings.ceiling, |window| window.saturating_sub(max_tokens));
-        let bytes = layout.pieces.iter().map(|piece| piece.bytes).fold(0, usize::saturating_add);
-        let room = self.current.gauge.room(window).min(raw_cap(self.engine, &self.current));
-        (raw <= room && bytes <= self.limits.max_bytes).then_some(layout.pieces)
-    }
-
     /// Builds the record, with less space each time if the request does not fit.
     fn compact(&self, plan: &Plan) -> Option<Compacted<'a>> {
         let mut space = plan.space;
@@ -376,35 +284,3 @@ impl<'s, 'a> Turn<'s, 'a> {
 }
 
 type Compacted<'a> = (Draft<'a>, Checkpoint, Record);
-
-/// The most raw tokens that the provider's errors allow.
-pub fn raw_cap(engine: &Engine, current: &Draft) -> u32 {
-    let learnt = engine.state.max_raw.unwrap_or(u32::MAX);
-    let refused = f64::from(engine.state.last_request().map_or(current.layout.raw, |sent| sent.raw));
-    let share = match engine.call.request.overflow {
-        None | Some(Overflow::Unrelated) => return learnt,
-        Some(Overflow::Tokens { limit: Some(limit), counted }) => {
-            let counted = counted.unwrap_or(current.gauge.expected(refused as u32)).max(1);
-            (f64::from(limit) / f64::from(counted) * 0.92).min(0.85)
-        }
-        Some(_) => 0.85,
-    };
-    learnt.min((refused * share) as u32)
-}
-
-fn limits(engine: &Engine, current: &Draft) -> (Limits, u32) {
-    let (settings, state) = (&engine.settings, &engine.state);
-    let gauge = state.calibration.gauge(settings, false);
-    let cap = raw_cap(engine, current);
-    let threshold = settings.threshold_under(settings.ceiling.min(gauge.expected(cap)));
-    let mut max_bytes = state.max_bytes.unwrap_or(settings.model.max_request_bytes());
-    if engine.call.request.overflow == Some(Overflow::Bytes) {
-        max_bytes = max_bytes.min(current.layout.bytes / 10 * 7);
-    }
-    let limits = Limits {
-        room: gauge.room(settings.ceiling).min(cap),
-        threshold: gauge.raw_for(threshold),
-        max_bytes: max_bytes.max(1),
-    };
-    (limits, threshold)
-}
