@@ -18,6 +18,7 @@ pub struct Continuity {
     pub shared: usize,
     pub extends: bool,
     pub head_changed: bool,
+    has_rival: bool,
 }
 
 impl Continuity {
@@ -30,7 +31,8 @@ impl Continuity {
         prefixes.push(Hash(0));
         body.iter().for_each(|piece| prefixes.push(prefixes[prefixes.len() - 1].then(piece.fingerprint)));
         let opening = body.iter().take_while(|piece| piece.at < scene.opening.end).count();
-        let mut continuity = Continuity { head, prefixes, opening, shared: 0, extends: true, head_changed: false };
+        let mut continuity =
+            Continuity { head, prefixes, opening, shared: 0, extends: true, head_changed: false, has_rival: false };
         if let Some(sent) = &scene.state.sent {
             continuity.compare(sent);
         }
@@ -38,7 +40,7 @@ impl Continuity {
     }
 
     fn compare(&mut self, sent: &Sent) {
-        self.head_changed = sent.head != self.head;
+        (self.head_changed, self.has_rival) = (sent.head != self.head, sent.has_rival);
         let Anchor(len, hash) = sent.body;
         self.extends = !self.head_changed && self.prefixes.get(len) == Some(&hash);
         let mut known = (0..len).rev().zip(sent.trail.iter().copied()).chain([sent.opening]);
@@ -62,8 +64,11 @@ impl Continuity {
         let verbatim = unshared.iter().take_while(is_verbatim).count();
         // A result that was added or shortened comes after the reasoning in its own message.
         let lacks_nothing = |piece: &&Piece| piece.edit.as_ref().is_none_or(|edit| edit.omitted.is_empty());
-        let trusted =
-            if self.extends { verbatim + unshared.get(verbatim).filter(lacks_nothing).iter().len() } else { 0 };
+        let trusted = if self.extends && !self.has_rival {
+            verbatim + unshared.get(verbatim).filter(lacks_nothing).iter().len()
+        } else {
+            0
+        };
         unshared[trusted..].iter().any(Piece::has_claude_reasoning)
     }
 

@@ -82,13 +82,16 @@ impl<'a> Layout<'a> {
         let live_start = builder.pieces.len();
         let live = Structure::of(transcript, upto..transcript.len(), rules);
         let facts = builder.unrecorded_facts(&live);
-        let note =
-            |&(fact, before): &(&Fact, usize)| Piece::said(scene, Role::User, markup::fact_note(&fact.text), before);
+        let note = |&(fact, since): &(&Fact, usize)| {
+            let before = live.next_insertion(since).unwrap_or(since);
+            (since, Piece::said(scene, Role::User, markup::fact_note(&fact.text), before))
+        };
         let mut notes: Vec<_> = facts.iter().map(note).collect();
         if let Some((checkpoint, record)) = view.checkpoint {
-            let reminders =
-                checkpoint.reminders.iter().zip(1..).filter(|(reminder, _)| live.can_insert(reminder.before));
-            notes.splice(0..0, reminders.map(|(reminder, nth)| Piece::written(record, nth, reminder.before)));
+            for (reminder, nth) in checkpoint.reminders.iter().zip(1..) {
+                let before = live.next_insertion(reminder.before);
+                notes.extend(before.map(|before| (reminder.before, Piece::written(record, nth, before))));
+            }
         }
         builder.add_stretch(&live, notes);
         builder.finish();
@@ -136,15 +139,18 @@ impl<'s, 'a> Builder<'s, 'a> {
         let ours: Vec<_> = entries[live.range.clone()].iter().filter(|entry| entry.ours).collect();
         facts
             .filter(|fact| !ours.iter().any(|entry| markup::states_fact(entry.first_text(), &fact.text)))
-            .map(|fact| (fact, fact.before.filter(|&before| live.can_insert(before)).unwrap_or(free)))
+            .map(|fact| (fact, fact.before.filter(|&before| live.next_insertion(before).is_some()).unwrap_or(free)))
             .collect()
     }
 
-    fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<Piece<'a>>) {
-        // A stray's note is older than a fact's in the same place, so it stays ahead.
-        notes.splice(0..0, structure.strays.iter().filter_map(|&stray| self.stray_note(structure, stray)));
-        order::sort_by(&mut notes, |note| [note.at]);
-        let mut notes = notes.into_iter().peekable();
+    /// Each note comes with the place where it was first sent, which keeps their order if they have to move together.
+    fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<(usize, Piece<'a>)>) {
+        notes.splice(
+            0..0,
+            structure.strays.iter().filter_map(|&stray| Some((stray.entry + 1, self.stray_note(structure, stray)?))),
+        );
+        order::sort_by(&mut notes, |(since, note)| [note.at, *since]);
+        let mut notes = notes.into_iter().map(|(_, note)| note).peekable();
         let mut answers: Vec<_> =
             structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
         order::sort_by(&mut answers, |(entry, _)| [*entry]);
@@ -180,7 +186,7 @@ impl<'s, 'a> Builder<'s, 'a> {
     fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<Piece<'a>> {
         let transcript = self.scene.transcript;
         let result = transcript.part(stray).filter(|_| transcript.is_output(stray))?;
-        let before = (stray.entry + 1..=structure.range.end).find(|&at| structure.can_insert(at))?;
+        let before = structure.next_insertion(stray.entry + 1)?;
         let mut note = format!(
             "A tool result [{}] came with no call. Its start, as quoted data:\n",
             self.scene.reference(stray.entry)

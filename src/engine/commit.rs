@@ -41,6 +41,9 @@ impl Engine {
 
     /// `watch` sees the request as it is laid out and marked, if this step makes one.
     pub fn step_watched(&mut self, watch: impl Watch) -> Result<Step> {
+        self.call
+            .is_same_history
+            .get_or_insert(self.state.seen.anchor == Anchor::at(&self.transcript, self.transcript.len()));
         // A call that fails leaves the state as it was, lapsed decisions included.
         let before = (!self.state.continues_in(&self.transcript)).then(|| (self.state.clone(), self.warnings.clone()));
         if before.is_some() {
@@ -149,6 +152,9 @@ impl Engine {
             raw_before: last.map_or(0, |sent| if is_retry { sent.raw_before } else { sent.raw }),
             cacheable: if continuity.extends && !is_retry { cacheable } else { 0 },
             extended_cache: marked.extended,
+            has_rival: last.is_some_and(|sent| {
+                self.call.is_same_history == Some(true) && (sent.has_rival || sent.observed && !continuity.is_repeat())
+            }),
             marked: marked.remembered,
             ..continuity.sent()
         };

@@ -54,6 +54,8 @@ struct Call {
     asked_tokens: u32,
     summaries_asked: u32,
     summary_failed: bool,
+    /// The last request was made from this very history, as when a reply is regenerated.
+    is_same_history: Option<bool>,
 }
 
 impl Engine {

@@ -219,6 +219,11 @@ impl Structure {
         self.seam(before).can_insert
     }
 
+    /// The first place for a note from `before` on, if that is within the range.
+    pub fn next_insertion(&self, before: usize) -> Option<usize> {
+        (before..=self.range.end).find(|&at| self.can_insert(at)).filter(|_| before >= self.range.start)
+    }
+
     /// The latest legal cut that keeps the entry at `index`.
     pub fn cut_keeping(&self, index: usize) -> usize {
         (self.range.start..=index).rev().find(|&at| self.can_cut(at)).unwrap_or(self.range.start)

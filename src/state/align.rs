@@ -8,21 +8,21 @@ use crate::record::markup;
 /// A decision whose own entries are lost is tied to this many of the oldest that remain.
 const LEAST_ANCHOR: usize = 8;
 
-const MOST_BRANCHES: usize = 8;
+const MOST_FORKS: usize = 8;
 
 impl State {
     /// Whether the history is the last one, or that and turns that are new.
     pub fn continues_in(&self, transcript: &Transcript) -> bool {
-        self.seen.anchor.holds(transcript) && !self.left.iter().any(|branch| branch.holds(transcript))
+        self.seen.anchor.holds(transcript) && !self.forks.iter().any(|&fork| self.seen.is_undone(fork, transcript))
     }
 
     /// Returns a warning if something was lost or looks wrong.
     pub fn align(&mut self, transcript: &Transcript, is_recent: impl Fn(usize) -> bool) -> Option<String> {
         let mut known = transcript.len();
-        self.left.retain(|branch| !branch.holds(transcript));
         let warning = if self.seen.anchor.holds(transcript) {
             // Back on an earlier branch, whose replies did not answer our last request.
             self.sent.iter_mut().for_each(|sent| sent.body.1 = Hash(0));
+            self.forks.retain(|&fork| !self.seen.is_undone(fork, transcript));
             known = self.seen.anchor.0;
             None
         } else if let Some(carried) = self.carried_forward(transcript) {
@@ -37,8 +37,8 @@ impl State {
                  but those messages can no longer be quoted or recalled."
             ))
         } else {
-            self.left.drain(..self.left.len().saturating_sub(MOST_BRANCHES - 1));
-            self.left.push(self.seen.anchor);
+            self.forks.drain(..self.forks.len().saturating_sub(MOST_FORKS - 1));
+            self.forks.extend(self.seen.fork_at(transcript.len()));
             self.lapse(transcript, is_recent)
         };
         self.seen.update(transcript, known);
@@ -117,7 +117,8 @@ impl State {
         let (checkpoints, facts) = (checkpoints - self.checkpoints.len(), facts - self.facts.len());
         if transcript.entries.first().map_or(Hash(0), |entry| entry.fingerprint) != self.seen.first {
             let facts = std::mem::take(&mut self.facts);
-            *self = State { facts, next_id: self.next_id, model: self.model, ..State::new(&self.format) };
+            let forks = std::mem::take(&mut self.forks);
+            *self = State { facts, forks, next_id: self.next_id, model: self.model, ..State::new(&self.format) };
             // With nothing known of the last request, reasoning might follow a prefix that we no longer send.
             self.sent = Some(super::Sent::default());
         }

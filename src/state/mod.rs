@@ -145,6 +145,8 @@ pub struct Sent {
     pub cacheable: u32,
     pub extended_cache: bool,
     pub observed: bool,
+    /// Another request for the same history was answered too, so the next reply may belong to either.
+    pub has_rival: bool,
     /// Short fingerprints of the messages that lately got a cache marker from us.
     pub marked: Vec<u32>,
 }
@@ -172,8 +174,8 @@ pub struct State {
     pub seen: Seen,
     /// The history as it was before results were carried forward in its place.
     origin: Option<Anchor>,
-    /// The last few histories that were left for another branch.
-    left: Vec<Anchor>,
+    /// Where the last few rewinds went back to.
+    forks: Vec<seen::Fork>,
     /// How many entries the history has lost from its start.
     pub lost: usize,
     next_id: u32,

@@ -22,6 +22,10 @@ pub struct Seen {
     trail: String,
 }
 
+/// The position and the mark of the first entry that a rewind took away.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Fork(usize, u8, u8);
+
 fn mark(entry: &Entry) -> [u8; 2] {
     [0, 6].map(|shift| DIGITS[(entry.fingerprint.0 >> shift) as usize % 64])
 }
@@ -33,6 +37,17 @@ fn ending(entries: &[Entry]) -> Hash {
 impl Seen {
     pub fn is_plausible(&self) -> bool {
         self.trail.is_ascii() && self.trail.len() == 2 * self.anchor.0.min(TRAIL_ENTRIES)
+    }
+
+    /// The fork that a history of `len` entries makes, if it is shorter than the last one.
+    pub fn fork_at(&self, len: usize) -> Option<Fork> {
+        let mark = self.trail.as_bytes().rchunks(2).nth(self.anchor.0.checked_sub(len + 1)?)?;
+        Some(Fork(len, mark[0], mark[1]))
+    }
+
+    /// Whether the history has grown back into what was taken away there.
+    pub fn is_undone(&self, Fork(at, first, second): Fork, transcript: &Transcript) -> bool {
+        at >= self.anchor.0 && transcript.entries.get(at).is_some_and(|entry| mark(entry) == [first, second])
     }
 
     /// Takes in the first `len` entries.

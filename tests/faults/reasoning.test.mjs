@@ -110,3 +110,14 @@ test('Responses items that change later behaviour outlast a compaction', async (
   assert.ok(report.compacted);
   assert.deepEqual(messages.filter((item) => lasting.includes(item)), lasting);
 });
+
+test('a reply that was regenerated on another prefix, then chosen again, loses its thinking', async () => {
+  const session = new Session('anthropic', { model: 'claude-opus-5-5', maxTokens: 50_000 }).skip(20);
+  await session.send();
+  await session.observe();
+  const { signature } = session.step({ reasoning: 'The parser comes first.' });
+  const withFirstReply = session.rewind(-1);
+  assert.ok((await session.send({ force: true })).report.compacted);
+  session.chat.events = withFirstReply;
+  assert.ok(!mentions((await session.send()).messages, signature));
+});

@@ -62,7 +62,7 @@ function inBackground(options) {
   return { session, summarize, release, waited };
 }
 
-each({ threshold: { policy: 'threshold', threshold: 20_000 } }, 'in the background, no turn below the ceiling waits for the summary', async (options) => {
+each({ threshold: { policy: 'threshold', threshold: 20_000 }, auto: {} }, 'in the background, no turn below the ceiling waits for the summary', async (options) => {
   const { session, summarize, release, waited } = inBackground({ ...options, timeoutMs: 600_000 });
   while (session.last?.report.cause !== 'preparing') await idle(session, 1, 60).send();
   assert.deepEqual([session.compactions, summarize.requests.length, waited.length], [0, 1, 1]);

@@ -92,7 +92,7 @@ export class Conversation {
     const event = this.events[index];
     const messages = inPlace ? event.messages : structuredClone(event.messages);
     // Stores drop reasoning, so a change to that alone is no edit.
-    const tag = tagsIn(JSON.stringify(messages, (key, value) => (key === 'reasoning_content' ? undefined : value))).at(-1);
+    const tag = tagsIn(JSON.stringify(messages, (key, value) => (key === 'reasoning_content' || value?.thought || ['thinking', 'reasoning'].includes(value?.type) ? undefined : value))).at(-1);
     if (tag === undefined) return undefined;
     replaceIn(messages, tag, this.tag());
     this.events = this.events.with(index, { ...event, messages });

@@ -165,9 +165,8 @@ export class PromiseChecker {
       if (report.tokens >= report.tokensBefore && report.cause !== 'window') yield `a compaction (${report.cause}) went from ${report.tokensBefore} to ${report.tokens} tokens`;
       return;
     }
-    // A UI part holds its own result, so a message that was still waiting for one has to change.
-    const waiting = last.sent.find((unit) => unit.source.state === 'input-available')?.index ?? Infinity;
-    const at = firstDifference(last.sent.filter((unit) => unit.index < waiting), sent);
+    // A UI part holds its own result, so a request that was still waiting for one has to change.
+    const at = last.sent.some((unit) => unit.source.state === 'input-available') ? -1 : firstDifference(last.sent, sent);
     if (at >= 0) yield `message ${last.sent[at].index} changed with no compaction, from ${excerpt(last.sent[at].view.bytes)} to ${excerpt(sent[at]?.view.bytes ?? '')}`;
   }
 

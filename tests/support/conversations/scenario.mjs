@@ -35,6 +35,7 @@ class Scenario {
   #otherBranch;
   #ceiling;
   #hasNewFact = false;
+  #hasSwitched = false;
 
   constructor(seed) {
     const random = (this.random = new Random(seed));
@@ -96,8 +97,8 @@ class Scenario {
     this.#failure = this.#sometimes('failures', 0.6) ? random.pick(Object.keys(BAD_SUMMARIES)) : undefined;
     this.#state = random.pick(STATES);
     // Nothing may follow a final system message or an open call, so a new fact has no legal place at the end.
-    const mayBreakPrefix = this.#hasNewFact && (extra.allowPending || this.chat.events.at(-1).kind === 'system');
-    this.#hasNewFact = false;
+    const mayBreakPrefix = this.#hasSwitched || this.#hasNewFact && (extra.allowPending || this.chat.events.at(-1).kind === 'system');
+    this.#hasNewFact = this.#hasSwitched = false;
     try {
       await session.send({ force: random.chance(0.06), mayBreakPrefix, ...extra });
     } catch (error) {
@@ -118,8 +119,11 @@ class Scenario {
       session.edit(random.int(0, chat.events.length - 1), { inPlace });
       if (inPlace) this.#otherBranch = undefined;
     }
-    if (this.#sometimes('rewinds', 0.2)) this.#otherBranch = session.rewind(random.int(opening, chat.events.length));
-    else if (this.#otherBranch && random.chance(0.2)) [chat.events, this.#otherBranch] = [this.#otherBranch, chat.events];
+    if (this.#sometimes('rewinds', 0.2)) this.#otherBranch = session.asLastSent(session.rewind(random.int(opening, chat.events.length)));
+    else if (this.#otherBranch && random.chance(0.2)) {
+      [chat.events, this.#otherBranch] = [this.#otherBranch, session.asLastSent(chat.events)];
+      this.#hasSwitched = true;
+    }
     if (this.#sometimes('edits', 0.04) && session.system) session.system += ' Be brief.';
     if (random.chance(0.08)) session.restore();
     if (random.chance(0.05)) session.now += 2 * 3_600_000;
@@ -142,12 +146,12 @@ class Scenario {
   async #afterRequest() {
     const { random, session, chat } = this;
     const sent = session.billed;
-    if (sent > this.#ceiling / 3 && this.#sometimes('overflow', 0.3)) {
+    // The independent count leaves media out, so it would be a false figure for an error or for usage.
+    if (!this.has.media && sent > this.#ceiling / 3 && this.#sometimes('overflow', 0.3)) {
       this.has.overflow = false;
       this.#ceiling = sent - 50;
       if (!(await this.#send({ overflow: random.pick(TOKEN_OVERFLOWS)(sent, this.#ceiling) }))) return false;
     }
-    // The independent count leaves media out, so it would be false usage.
     if (!this.has.media && this.#sometimes('usage', 0.8)) await session.observe();
     if (this.#sometimes('facts', 0.25)) {
       await session.remember(`Never touch "${chat.tag()}" <again>.\nIt is 已完成.`);

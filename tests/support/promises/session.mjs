@@ -152,6 +152,11 @@ export class Session {
     return events;
   }
 
+  /** A branch without the reply that no request has held yet: nothing could tell which request that one answers. */
+  asLastSent(events) {
+    return events.slice(0, Math.max(this.#sentEvents.length, events.findIndex((event) => event.kind === 'user') + 1));
+  }
+
   assertUntouched() {
     assertKept(this.checker.checkUntouched());
   }
