@@ -36,6 +36,7 @@ pub fn checkpoint(scene: &Scene, plan: &Plan, space: u32) -> Checkpoint {
         ),
         made_at: transcript.len(),
         kept: plan.kept.clone(),
+        shortens_kept: plan.shortens_kept,
         facts_below: state.next_id(),
         request: quotes::open_request(scene, cut),
         ..Checkpoint::default()

@@ -3,10 +3,11 @@
 use super::plan::Limits;
 use crate::count::total;
 use crate::emit::Piece;
+use crate::hash::Hash;
 use crate::order;
 use crate::read::{Part, PartId};
 use crate::scene::Scene;
-use crate::state::{Anchor, Clip};
+use crate::state::{Anchor, Checkpoint, Clip};
 use crate::text;
 use crate::tools::RECALL;
 
@@ -57,6 +58,19 @@ fn shorten(scene: &Scene, entry: usize, part: &Part, cap: u32) -> Shortened {
     }
     memo.set(Some((cap, kept, tokens + 2 * MARK_TOKENS)));
     Shortened { text: with_kept_bytes(scene, entry, part, kept), tokens: tokens + 2 * MARK_TOKENS }
+}
+
+/// For what stays only because it shares a step with a pinned message, when there is no room for all of it.
+pub const BESIDE_PINS: &[Clip] =
+    &[Clip { from: 0, anchor: Anchor(usize::MAX, Hash(0)), cap: 64, media_before: (usize::MAX, 0) }];
+
+/// The clips that bear on an entry. Before the record, those of the turn that it once was no longer do.
+pub fn in_force<'c>(checkpoint: Option<&Checkpoint>, clips: &'c [Clip], entry: usize) -> &'c [Clip] {
+    match checkpoint.filter(|checkpoint| entry < checkpoint.upto) {
+        Some(checkpoint) if checkpoint.shortens_kept => BESIDE_PINS,
+        Some(_) => &[],
+        None => clips,
+    }
 }
 
 /// Edits the piece for an entry that a clip covers, and returns its new parts by index.

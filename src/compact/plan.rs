@@ -40,6 +40,7 @@ impl Limits {
 pub struct Plan {
     pub cut: usize,
     pub kept: Vec<usize>,
+    pub shortens_kept: bool,
     /// Everything but what the record chooses to hold.
     pub certain: u32,
     /// What the record may choose to hold, and what the present one does.
@@ -60,6 +61,7 @@ pub struct Planner<'s, 'a> {
     scene: &'s Scene<'a>,
     layout: &'s Layout<'a>,
     limits: Limits,
+    generous: bool,
     /// The system prompt, tools, facts and the record's frame.
     base: u32,
     facts: u32,
@@ -74,6 +76,7 @@ pub struct Planner<'s, 'a> {
 
 impl<'s, 'a> Planner<'s, 'a> {
     /// With `generous`, later system messages and whatever adds to the task stay too, while there is room.
+    /// Without it, even the results beside a pinned message are cut short.
     pub fn new(scene: &'s Scene<'a>, layout: &'s Layout<'a>, limits: Limits, generous: bool) -> Self {
         let live = &layout.live.range;
         let mut tails = vec![0u32; live.len() + 1];
@@ -95,7 +98,8 @@ impl<'s, 'a> Planner<'s, 'a> {
         let opening_end =
             if generous { scene.opening.end } else { scene.opening.required().end.min(scene.opening.end) };
         let floor = live.start.max(opening_end).max(after_record);
-        let mut planner = Planner { scene, layout, limits, base, facts, kept, pinned: Vec::new(), tails, floor };
+        let mut planner =
+            Planner { scene, layout, limits, generous, base, facts, kept, pinned: Vec::new(), tails, floor };
         planner.weigh_pinned();
         if generous && planner.keep_optional() {
             planner.weigh_pinned();
@@ -104,7 +108,12 @@ impl<'s, 'a> Planner<'s, 'a> {
     }
 
     fn weight(&self, entry: usize) -> u32 {
-        let piece = Piece::of(self.scene, &self.scene.transcript.entries[entry], entry);
+        let (scene, whole) = (self.scene, &self.scene.transcript.entries[entry]);
+        let mut piece = Piece::of(scene, whole, entry);
+        if !self.generous {
+            let shortened = clip::apply(scene, clip::BESIDE_PINS, entry, &mut piece);
+            piece.remeasure(scene, whole, &shortened, &[]);
+        }
         self.limits.weigh(piece.tokens, piece.bytes)
     }
 
@@ -227,7 +236,7 @@ impl<'s, 'a> Planner<'s, 'a> {
             space = space.min((old_record + leaving / 4 * 3).saturating_sub(frame));
         }
         let kept = self.kept.iter().copied().filter(|&entry| entry < cut).collect();
-        Plan { cut, kept, certain: fixed + tail, space, old_record, leaving }
+        Plan { cut, kept, shortens_kept: !self.generous, certain: fixed + tail, space, old_record, leaving }
     }
 
     pub fn cannot_fit(&self, gauge: &Gauge, ceiling: u32) -> Error {

@@ -215,7 +215,8 @@ impl<'s, 'a> Builder<'s, 'a> {
             piece.edit().omitted.push(entry.parts[stray.part].place);
             self.mends.push(Mend { entry: index, what: "a result or a call without its partner", lost_content: true });
         }
-        let shortened = clip::apply(scene, self.view.clips, index, &mut piece);
+        let clips = clip::in_force(self.view.checkpoint.map(|(checkpoint, _)| checkpoint), self.view.clips, index);
+        let shortened = clip::apply(scene, clips, index, &mut piece);
         self.shortened.extend((!shortened.is_empty()).then_some(index));
 
         let (mut added, mut following, mut bundle) = (Vec::new(), Vec::new(), Vec::new());

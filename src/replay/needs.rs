@@ -108,7 +108,12 @@ impl Sight {
             if removed.how == Removal::Shortened {
                 let entry = &scene.transcript.entries[removed.entry];
                 let mut piece = Piece::of(scene, entry, removed.entry);
-                let shortened = clip::apply(scene, &scene.state.clips, removed.entry, &mut piece);
+                let shortened = clip::apply(
+                    scene,
+                    clip::in_force(scene.state.checkpoint(), &scene.state.clips, removed.entry),
+                    removed.entry,
+                    &mut piece,
+                );
                 for (index, part) in entry.parts.iter().enumerate() {
                     let short = shortened.iter().find(|(at, _)| *at == index);
                     sight.remains.extend(["\n", short.map_or(part.plain(), |(_, short)| &short.text)]);

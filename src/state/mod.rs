@@ -54,6 +54,8 @@ pub struct Checkpoint {
     /// How many entries the history had when it was made.
     pub made_at: usize,
     pub kept: Vec<usize>,
+    /// Whether the results beside those that are pinned are cut short.
+    pub shortens_kept: bool,
     /// Facts with a lower id are in the record.
     pub facts_below: u32,
     /// The id of the summary, and how many of its bytes there was room for.

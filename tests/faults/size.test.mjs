@@ -164,3 +164,9 @@ each(POLICIES, '2,000 turns of plain chat keep the promises', async (policy) => 
   session.assertUntouched();
   assert.ok(session.compactions > 20);
 });
+
+each(['openai-chat', 'anthropic'], 'large results beside pinned messages are shortened rather than ending the conversation', async (format) => {
+  const session = new Session(format, { maxTokens: 6000, pin: (message) => message.role === 'assistant' && JSON.stringify(message).includes('PLAN') });
+  const { report } = await session.work(12, () => ({ text: `PLAN ${session.chat.tag()}`, calls: [session.chat.call({ size: 60 })] }));
+  assert.ok(report.removed.some(({ how }) => how === 'shortened'));
+});

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { RUBBISH } from '../promises.mjs';
 import { POLICIES, Session } from '../promises/session.mjs';
 import { FORMATS } from '../validity.mjs';
-import { isClaude, takesLateSystem } from '../validity/models.mjs';
+import { bindsThinking, isClaude, takesLateSystem } from '../validity/models.mjs';
 import { BAD_SUMMARIES, goodSummary } from './callbacks.mjs';
 import { STYLES, png, tagsIn } from './content.mjs';
 import { OVERFLOWS } from './overflow.mjs';
@@ -35,7 +35,8 @@ class Scenario {
   #otherBranch;
   #ceiling;
   #hasNewFact = false;
-  #hasSwitched = false;
+  /** For how many more requests a change of branch may still cost the model its thinking. */
+  #unsettled = 0;
 
   constructor(seed) {
     const random = (this.random = new Random(seed));
@@ -96,9 +97,9 @@ class Scenario {
     const { random, session } = this;
     this.#failure = this.#sometimes('failures', 0.6) ? random.pick(Object.keys(BAD_SUMMARIES)) : undefined;
     this.#state = random.pick(STATES);
-    // Nothing may follow a final system message or an open call, so a new fact has no legal place at the end.
-    const mayBreakPrefix = this.#hasSwitched || this.#hasNewFact && (extra.allowPending || this.chat.events.at(-1).kind === 'system');
-    this.#hasNewFact = this.#hasSwitched = false;
+    // Nothing may follow a final system message, an open call or a reply that will go on, so a new fact has no legal place at the end.
+    const mayBreakPrefix = (this.#unsettled-- > 0 && bindsThinking(this.chat.model)) || this.#hasNewFact && (extra.allowPending || this.chat.events.at(-1).kind === 'system' || this.chat.history.at(-1).type === 'mcp_call');
+    this.#hasNewFact = false;
     try {
       await session.send({ force: random.chance(0.06), mayBreakPrefix, ...extra });
     } catch (error) {
@@ -114,15 +115,20 @@ class Scenario {
   #interfere() {
     const { random, session, chat } = this;
     const opening = chat.events.findIndex((event) => event.kind === 'user') + 1;
-    if (this.#sometimes('edits', 0.2)) {
+    const edits = this.#sometimes('edits', 0.2);
+    if (edits) {
       const inPlace = random.chance(0.5);
       session.edit(random.int(0, chat.events.length - 1), { inPlace });
       if (inPlace) this.#otherBranch = undefined;
     }
-    if (this.#sometimes('rewinds', 0.2)) this.#otherBranch = session.asLastSent(session.rewind(random.int(opening, chat.events.length)));
-    else if (this.#otherBranch && random.chance(0.2)) {
+    if (this.#sometimes('rewinds', 0.2)) {
+      const left = session.asLastSent(session.rewind(random.int(opening, chat.events.length)));
+      // A branch that was edited and left at once was never sent.
+      this.#otherBranch = edits ? undefined : left;
+      this.#unsettled = 2;
+    } else if (this.#otherBranch && random.chance(0.2)) {
       [chat.events, this.#otherBranch] = [this.#otherBranch, session.asLastSent(chat.events)];
-      this.#hasSwitched = true;
+      this.#unsettled = 2;
     }
     if (this.#sometimes('edits', 0.04) && session.system) session.system += ' Be brief.';
     if (random.chance(0.08)) session.restore();
@@ -185,7 +191,8 @@ class Scenario {
       opaque: this.#sometimes('opaque', 0.2) ? `b3BhcXVl${random.int(0, 1e9)}` : undefined,
     };
     if (random.chance(this.has.chat ? 0.8 : 0.1)) return session.step({ ...step, text: chat.text(random.int(1, 16), 'prose'), calls: [] });
-    if (chat.format !== 'ai-sdk-ui' && this.#sometimes('pins', 0.1)) return session.step({ ...step, calls: [chat.call({ result: `${PIN} ${chat.text()}` })] });
+    // A pin keeps its whole reply, and a server's call in that reply cannot be shortened.
+    if (chat.format !== 'ai-sdk-ui' && chat.history.at(-1).type !== 'mcp_call' && this.#sometimes('pins', 0.1)) return session.step({ ...step, calls: [chat.call({ result: `${PIN} ${chat.text()}` })] });
     if (this.#sometimes('broken', 0.1)) {
       session.step({ ...step, calls: [chat.call({ result: undefined })] });
       return this.#send({ allowPending: true });
