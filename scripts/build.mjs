@@ -21,9 +21,11 @@ const dist = join(root, 'pkg/dist');
 function compile(name) {
   const out = join(root, 'pkg/wasm', name);
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
+  // Nearly all of the counter is its tables, so its code may as well be built for speed.
+  const level = name === 'o200k' ? '3' : 's';
   // A folder for each module, or they would overwrite each other and never be up to date.
   run('cargo', ['rustc', '--quiet', '--locked', '--lib', '--crate-type', 'cdylib', '--release', '--target', WASM_TARGET,
-    '--target-dir', `target/${name}`, '--no-default-features', '--features', name,
+    '--target-dir', `target/${name}`, '--no-default-features', '--features', name, '--config', `profile.release.opt-level=${level === 's' ? '"s"' : level}`,
     '--config', `target.${WASM_TARGET}.rustflags=[${JSON.stringify(`--remap-path-prefix=${join(cargoHome, 'registry/src')}=`)}]`]);
   const compiled = join(root, 'target', name, WASM_TARGET, 'release/context_compactor.wasm');
   const digest = createHash('sha256').update(readFileSync(compiled)).update(readFileSync(import.meta.filename)).digest('hex');
@@ -31,7 +33,7 @@ function compile(name) {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
   run('wasm-bindgen', [compiled, '--target', 'web', '--omit-default-module-path', '--out-dir', out, '--out-name', name]);
   const wasm = join(out, `${name}_bg.wasm`);
-  run('wasm-opt', [wasm, '-o', wasm, '-Os', ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
+  run('wasm-opt', [wasm, '-o', wasm, `-O${level}`, ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
   writeFileSync(`${wasm}.zst`, zstd.compress(readFileSync(wasm), 19));
   writeFileSync(stamp, digest);
 }

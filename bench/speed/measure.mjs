@@ -81,8 +81,8 @@ export async function compactingTurn(run, policy = 'auto') {
   const [before, history] = [run.histories(turn - 1), run.histories(turn)];
   const prepare = async () => {
     // With free storage and a threshold out of reach, nothing is due until it is forced.
-    const model = { name: run.model, prices: { input: 3, output: 15, cacheRead: 0, cacheWrite: 3 } };
-    const compactor = createCompactor(optionsOf(run, { policy, model, maxTokens: 160_000, threshold: 160_000, stride: policy === 'sliding-window' ? 1e6 : undefined }));
+    const model = { name: run.model, contextWindow: 1e6, prices: { input: 3, output: 15, cacheRead: 0, cacheWrite: 3 } };
+    const compactor = createCompactor(optionsOf(run, { policy, model, maxTokens: 400_000, threshold: 400_000, stride: policy === 'sliding-window' ? 1e6 : undefined }));
     if ((await compactor.compact(before, callOf(run, turn))).report.compacted) throw new Error('It compacted too early to be timed.');
     return compactor;
   };

@@ -148,7 +148,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     this.#slot.users++;
     try {
       for (let next: Ask | null = first; next; ) {
-        const request = { prompt: next.prompt, maxTokens: next.maxTokens, messages: assemble(next.messages, history, next.record) };
+        const request = { prompt: next.prompt, maxTokens: next.maxTokens, messages: assemble(next.messages, history, [...next.record, next.prompt]) };
         const reply = await ask((signal) => this.#options.summarize?.({ ...request, signal }), this.#use((engine) => engine.timeoutMs()), signal);
         next = JSON.parse(this.#use((engine) => engine.summarized(reply)) ?? 'null');
       }

@@ -76,7 +76,7 @@ pub fn output(format: &'static dyn Format, pieces: &[Piece]) -> (Vec<Output>, Ve
             }
             Origin::Record(nth) => {
                 let (message, place) = say("");
-                ops.push(Op::Record(format.path(place, if place == Place::Content { &[] } else { &["text"] }), *nth));
+                ops.push(Op::Record(format.text_path(place), *nth));
                 message
             }
             Origin::Said(text) => say(text).0,

@@ -45,7 +45,7 @@ impl Engine {
     /// Returns the next thing to ask, if the span takes several calls.
     pub fn summarized(&mut self, reply: &Reply) -> Option<Ask> {
         let mut job = self.job.take()?;
-        self.pay_for(reply, self.counter.text(&job.prompt()?));
+        self.pay_for(reply, job.prompt_tokens(&self.counter));
         let progress = job.accept(reply, &self.counter);
         match progress {
             Ok(progress) => {

@@ -3,7 +3,7 @@
 use crate::compact::summary;
 use crate::decide::Cause;
 use crate::emit::Layout;
-use crate::emit::patch::Output;
+use crate::emit::patch::{Op, Output};
 use crate::order;
 use crate::read::Role;
 use crate::read::formats::Format;
@@ -30,15 +30,16 @@ pub struct Ask {
     pub prompt: String,
     pub max_tokens: u32,
     pub messages: Vec<Output>,
-    /// The texts of the record in `messages`.
+    /// The texts of the record in `messages`. The prompt counts as one more.
     pub record: Vec<String>,
 }
 
 impl Ask {
     /// With `messages` that only hold the prompt, for when the conversation's own prefix cannot serve.
-    pub(super) fn alone(format: &dyn Format, prompt: String, max_tokens: u32) -> Ask {
-        let (message, _) = format.say(Role::User, &prompt, "ctx-summarize");
-        Ask { prompt, max_tokens, messages: vec![Output::New { message, ops: Vec::new() }], record: Vec::new() }
+    pub(super) fn alone(format: &'static dyn Format, prompt: String, max_tokens: u32) -> Ask {
+        let (message, place) = format.say(Role::User, "", "ctx-summarize");
+        let ops = vec![Op::Record(format.text_path(place), 0)];
+        Ask { prompt, max_tokens, messages: vec![Output::New { message, ops }], record: Vec::new() }
     }
 }
 

@@ -14,8 +14,10 @@ use crate::state::Anchor;
 use std::collections::VecDeque;
 
 /// A part of the span that fits the summariser's window.
+#[derive(Default)]
 struct Portion {
     transcript: String,
+    tokens: u32,
     /// What the agent said in it: the source of names that a summary must not drop.
     prose: String,
     /// The entries that are covered once it is, if it ends between two.
@@ -66,6 +68,11 @@ impl Job {
 
     pub fn prompt(&self) -> Option<String> {
         Some(prompt::write(&self.task, &self.so_far, &self.portions.front()?.transcript, self.max_tokens))
+    }
+
+    pub fn prompt_tokens(&self, counter: &Counter) -> u32 {
+        let frame = counter.text(&prompt::write(&self.task, &self.so_far, "", self.max_tokens));
+        frame + self.portions.front().map_or(0, |portion| portion.tokens)
     }
 
     /// Takes the reply to the last prompt, or says why it is of no use.

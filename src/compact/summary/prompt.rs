@@ -87,15 +87,17 @@ fn shown(scene: &Scene, id: PartId, part: &Part) -> Option<(&'static str, String
 struct Splitter<'s, 'a> {
     scene: &'s Scene<'a>,
     room: u32,
-    used: u32,
     portions: VecDeque<Portion>,
 }
 
 impl Splitter<'_, '_> {
     fn add(&mut self, tag: &str, text: &str) {
-        let mut item = String::new();
-        markup::quoted_block(tag, "", text, &mut item);
-        let tokens = self.scene.counter.text(&item);
+        self.add_counted(tag, text, self.scene.counter.text(text));
+    }
+
+    fn add_counted(&mut self, tag: &str, text: &str, tokens: u32) {
+        const TAG_TOKENS: u32 = 14;
+        let tokens = tokens + if text.is_empty() { 0 } else { TAG_TOKENS };
         if tokens > self.room && text.len() > 16 {
             let bytes = (text.len() as f64 * f64::from(self.room) / f64::from(tokens) * 0.9).max(8.0) as usize;
             let mut rest = text;
@@ -107,13 +109,12 @@ impl Splitter<'_, '_> {
             }
             return;
         }
-        if self.used + tokens > self.room || self.portions.is_empty() {
-            self.portions.push_back(Portion { transcript: String::new(), prose: String::new(), covers: None });
-            self.used = 0;
+        if self.portions.back().is_none_or(|portion| portion.tokens + tokens > self.room) {
+            self.portions.push_back(Portion::default());
         }
-        self.used += tokens;
         if let Some(portion) = self.portions.back_mut() {
-            portion.transcript.push_str(&item);
+            portion.tokens += tokens;
+            markup::quoted_block(tag, "", text, &mut portion.transcript);
             portion.prose.extend([text, "\n"].into_iter().filter(|_| tag == "agent"));
         }
     }
@@ -123,7 +124,7 @@ impl Splitter<'_, '_> {
 pub(super) fn portions(scene: &Scene, range: Range<usize>, room: u32) -> VecDeque<Portion> {
     const REASONING_BYTES: usize = 300;
     let transcript = scene.transcript;
-    let mut splitter = Splitter { scene, room, used: 0, portions: VecDeque::new() };
+    let mut splitter = Splitter { scene, room, portions: VecDeque::new() };
     for index in range.filter(|&index| Some(index) != scene.opening.task) {
         let entry = &transcript.entries[index];
         if entry.ours {
@@ -135,8 +136,12 @@ pub(super) fn portions(scene: &Scene, range: Range<usize>, room: u32) -> VecDequ
         for reasoning in entry.reasoning.iter().filter(|_| !entry.has_text()) {
             splitter.add("end_of_reasoning", text::tail(reasoning.text.trim(), REASONING_BYTES));
         }
-        for (tag, text) in transcript.parts(index..index + 1).filter_map(|(id, part)| shown(scene, id, part)) {
-            splitter.add(tag, &text);
+        for (id, part) in transcript.parts(index..index + 1) {
+            match shown(scene, id, part) {
+                Some((tag, text)) if text == part.text => splitter.add_counted(tag, &text, scene.counter.text_of(part)),
+                Some((tag, text)) => splitter.add(tag, &text),
+                None => {}
+            }
         }
         if let Some(portion) = splitter.portions.back_mut() {
             portion.covers = Some(Anchor::at(transcript, index + 1));

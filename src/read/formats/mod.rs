@@ -108,6 +108,11 @@ impl dyn Format {
         }
     }
 
+    /// Where the text is in a message from `say`.
+    pub fn text_path(&self, place: Place) -> Path {
+        self.path(place, if place == Place::Content { &[] } else { &["text"] })
+    }
+
     pub fn path(&self, place: Place, below: &[&'static str]) -> Path {
         Path::to(self.parts_key(), place, below)
     }
