@@ -88,3 +88,10 @@ test('a cycle in the tools is refused', () => {
   tool.input_schema.properties = { next: tool.input_schema };
   return assertRefused('anthropic', chatOf(1), { name: 'CompactorError', message: /tools/ }, { tools: [tool] });
 });
+
+test('results with no call, straight after the task, are not kept as part of it', async () => {
+  const strays = Array.from({ length: 400 }, (_, nth) => ({ role: 'tool', tool_call_id: `call_${nth}`, content: `Result ${nth}.` }));
+  const history = [{ role: 'user', content: 'Audit the logs.' }, ...strays, { role: 'user', content: 'Go on.' }];
+  const { report } = await createCompactor({ format: 'openai-chat', maxTokens: 2000 }).compact(history);
+  assert.ok(report.compacted && report.tokens <= 2000);
+});

@@ -3,7 +3,7 @@
 use super::carried_record;
 use crate::count::estimate::estimate;
 use crate::read::action::{How, same_file};
-use crate::read::{Part, PartId, Transcript};
+use crate::read::{MOST_PARALLEL, Part, PartId, Transcript};
 use crate::record::markup;
 use crate::scene::Scene;
 use crate::state::Ledger;
@@ -26,7 +26,10 @@ pub fn has_failed(output: &Part) -> bool {
 /// Whether an action's output says that it failed.
 pub fn action_failed(transcript: &Transcript, action: PartId) -> bool {
     const REACH: usize = 32;
-    let mut later = transcript.parts(action.entry..transcript.len().min(action.entry + REACH));
+    if action.part >= MOST_PARALLEL {
+        return false;
+    }
+    let mut later = transcript.parts(action.entry..transcript.len().min(action.entry + REACH)).take(2 * MOST_PARALLEL);
     let output = later.find(|(id, _)| transcript.is_output(*id) && transcript.action_of(*id) == Some(action));
     output.is_some_and(|(_, output)| has_failed(output))
 }

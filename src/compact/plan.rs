@@ -86,7 +86,9 @@ impl<'s, 'a> Planner<'s, 'a> {
             origin => matches!(origin, Origin::Record(_)),
         };
         for piece in layout.live_pieces().iter().filter(|piece| !moves(piece)) {
-            let weight = &mut tails[piece.at - live.start];
+            // A note about a stray result leaves with that result, which stands before it.
+            let is_note = matches!(piece.origin, Origin::Said(_)) && piece.role == Role::User;
+            let weight = &mut tails[(piece.at - live.start).saturating_sub(is_note as usize)];
             *weight = weight.saturating_add(limits.weigh(piece.tokens, piece.bytes));
         }
         (0..live.len()).rev().for_each(|offset| tails[offset] = total([tails[offset], tails[offset + 1]]));

@@ -13,4 +13,4 @@ pub mod usage;
 pub use entry::{Entry, Flaw, Kind, Link, Marker, Part, PartId, Place, Role, Side};
 pub use preamble::Preamble;
 pub use reader::Reader;
-pub use transcript::{MAX_MESSAGES, Transcript};
+pub use transcript::{MAX_MESSAGES, MOST_PARALLEL, Transcript};

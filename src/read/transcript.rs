@@ -10,6 +10,8 @@ use crate::text;
 use std::ops::Range;
 
 pub const MAX_MESSAGES: usize = 200_000;
+/// Past this many in one message, an output is not traced to its call for labels and ranking, so that time stays linear.
+pub const MOST_PARALLEL: usize = 256;
 
 /// Indexes count from the first entry after the leading system messages, so that those can change freely.
 #[derive(Default)]
@@ -149,10 +151,13 @@ impl Transcript {
         let link = self.part(result)?.result()?;
         let answers = |part: &Part| part.call().is_some_and(|call| link.answers(call));
         // Without ids, the nth result of a name answers the nth call of it.
-        let twins = self.entries[result.entry].parts[..result.part].iter().filter_map(Part::result);
-        let nth = if link.id.is_empty() { twins.filter(|twin| twin.name == link.name).count() } else { 0 };
+        let earlier = &self.entries[result.entry].parts[..result.part];
+        let twins =
+            || earlier.iter().rev().take(MOST_PARALLEL).filter_map(Part::result).filter(|twin| twin.name == link.name);
+        let nth = if link.id.is_empty() { twins().count() } else { 0 };
         (0..=result.entry).rev().take(128).find_map(|entry| {
-            let mut calls = self.entries[entry].parts.iter().enumerate().filter(|(_, part)| answers(part));
+            let mut calls =
+                self.entries[entry].parts.iter().enumerate().take(MOST_PARALLEL).filter(|(_, part)| answers(part));
             calls.nth(nth).map(|(part, _)| PartId { entry, part })
         })
     }

@@ -38,7 +38,7 @@ fn file_of<'t>(scene: &Scene<'t>, span: &Span) -> Option<&'t str> {
         return transcript.part(transcript.action_of(span.id)?)?.action().file_read();
     }
     let action = part.action();
-    let section = action.sections.iter().find(|section| section.range.contains(&span.start))?;
+    let section = action.sections.get(action.sections.partition_point(|section| section.range.end <= span.start))?;
     Some(&action.files.get(section.file.filter(|_| section.role == Use::Written)?)?.path)
 }
 

@@ -41,6 +41,8 @@ pub fn step_around(transcript: &Transcript, index: usize, replies_span_messages:
         let (previous, entry) = (&entries[at - 1], &entries[at]);
         match entry.role {
             Role::Assistant => replies_span_messages && previous.role == Role::Assistant,
+            // A result straight after the user's words belongs to no step of theirs.
+            _ if previous.is_typed() && !previous.has_results() => false,
             role => role == Role::Tool || entry.has_results(),
         }
     };

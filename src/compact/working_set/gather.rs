@@ -195,7 +195,11 @@ impl<'t> Gatherer<'t> {
     fn note_changes(&mut self, part: &'t Part, age: Age, by_line: bool) {
         const MOST_HUNKS: usize = 200;
         let action = part.action();
+        let mut later = &action.sections[..];
         for (index, touch) in action.files.iter().enumerate() {
+            // Sections come in the order of their files.
+            let count = later.iter().take_while(|section| section.file.is_none_or(|file| file <= index)).count();
+            let own = later.split_off(..count).unwrap_or_default();
             let file = self.file(&touch.path, age);
             let file = &mut self.pool.files[file];
             if touch.how < How::Edited {
@@ -209,8 +213,7 @@ impl<'t> Gatherer<'t> {
             }
             file.changes.overwritten |= touch.how == How::Overwritten;
             let of = |role| {
-                let sections =
-                    action.sections.iter().filter(move |section| section.file == Some(index) && section.role == role);
+                let sections = own.iter().filter(move |section| section.file == Some(index) && section.role == role);
                 sections.map(|section| &action.text[section.range.clone()])
             };
             let kept = Changes::lines_of(&mut of(Use::Written));
