@@ -1,7 +1,5 @@
 // Replays recorded conversations turn by turn and checks the promises on every request.
 // A transcript is a JSON file of { format, model, system?, tools?, messages }.
-import { readFileSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createCompactor } from 'context-compactor';
 import { BAD_SUMMARIES, goodSummary } from '../tests/support/conversations/callbacks.mjs';
@@ -9,6 +7,7 @@ import { PromiseChecker } from '../tests/support/promises.mjs';
 import { POLICIES, stored } from '../tests/support/promises/session.mjs';
 import { violations } from '../tests/support/validity.mjs';
 import { fromModel } from '../tests/support/validity/openai-responses.mjs';
+import { readTranscripts } from './counting.mjs';
 
 const USAGE = 'Usage: node bench/promises.mjs FOLDER [--file PART_OF_NAME] [--format NAME] [--policy NAME] [--ceiling TOKENS]\nEach flag may be repeated.';
 const CEILINGS = [20_000, 40_000, 100_000];
@@ -62,9 +61,8 @@ if (positionals.length !== 1) {
   process.exit(2);
 }
 
-const transcripts = readdirSync(positionals[0])
-  .filter((name) => name.endsWith('.json') && (flags.file?.some((part) => name.includes(part)) ?? true))
-  .map((name) => ({ ...JSON.parse(readFileSync(join(positionals[0], name), 'utf8')), name }))
+const transcripts = readTranscripts(positionals[0])
+  .filter(({ name }) => flags.file?.some((part) => name.includes(part)) ?? true)
   .filter(({ format }) => flags.format?.includes(format) ?? true);
 if (transcripts.length === 0) {
   console.error(`No transcript in ${positionals[0]} matches.\n${USAGE}`);

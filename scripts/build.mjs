@@ -22,10 +22,10 @@ function compile(name) {
   const out = join(root, 'pkg/wasm', name);
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
   // Nearly all of the counter is its tables, so its code may as well be built for speed.
-  const level = name === 'o200k' ? '3' : 's';
+  const level = name === 'o200k' ? 3 : 's';
   // A folder for each module, or they would overwrite each other and never be up to date.
   run('cargo', ['rustc', '--quiet', '--locked', '--lib', '--crate-type', 'cdylib', '--release', '--target', WASM_TARGET,
-    '--target-dir', `target/${name}`, '--no-default-features', '--features', name, '--config', `profile.release.opt-level=${level === 's' ? '"s"' : level}`,
+    '--target-dir', `target/${name}`, '--no-default-features', '--features', name, '--config', `profile.release.opt-level=${JSON.stringify(level)}`,
     '--config', `target.${WASM_TARGET}.rustflags=[${JSON.stringify(`--remap-path-prefix=${join(cargoHome, 'registry/src')}=`)}]`]);
   const compiled = join(root, 'target', name, WASM_TARGET, 'release/context_compactor.wasm');
   const digest = createHash('sha256').update(readFileSync(compiled)).update(readFileSync(import.meta.filename)).digest('hex');

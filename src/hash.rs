@@ -24,6 +24,10 @@ impl Set {
         self.0.contains_key(&hash)
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

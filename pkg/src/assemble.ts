@@ -1,9 +1,17 @@
 // Builds a request from the engine's plan (`src/emit/patch.rs`). Edits are made on copies, as shallow as they can be.
+import type { Report } from './types.js';
+
 type Path = (string | number)[];
 type Op = ['set' | 'delete' | 'wrap' | 'arrange' | 'extend' | 'record', Path, unknown?];
 type Container = Record<string | number, unknown>;
 
 export type Output = [from: number, to: number] | { index: number; ops: Op[] } | { message: unknown; ops: Op[] };
+
+/** The parts of a report that seldom change. */
+export type Shown = Pick<Report, 'removed' | 'record'>;
+
+/** The texts that a `record` edit picks from. */
+export const recordTexts = ({ record }: Shown): string[] => [record.text, ...record.reminders];
 
 function changed(old: unknown, [kind, , operand]: Op, record: string[]): unknown {
   switch (kind) {

@@ -1,6 +1,6 @@
 // Drives the engine: keeps it in step with the caller's history, and awaits the callbacks that it asks for.
 import { Engine } from '../wasm/engine/engine.js';
-import { assemble, type Output } from './assemble.js';
+import { assemble, recordTexts, type Output, type Shown } from './assemble.js';
 import { abortable, ask, describeError } from './callbacks.js';
 import { CompactorError, typed } from './errors.js';
 import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
@@ -9,7 +9,6 @@ import { Tape, taped } from './tape.js';
 import { plainTools } from './tool-set.js';
 import type { CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
 
-type Shown = Pick<Report, 'removed' | 'record'>;
 type Ask = { prompt: string; maxTokens: number; messages: Output[]; record: string[] };
 type Done = Omit<Report, keyof Shown> & { messages: Output[]; shown?: Shown; prepare?: Ask };
 type Step = { step: 'classify'; prompt: string } | ({ step: 'summarize' } & Ask) | { step: 'wait' } | ({ step: 'done' } & Done);
@@ -163,7 +162,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     // Reports share these until they change.
     if (shown) this.#shown = { removed: Object.freeze(shown.removed), record: Object.freeze(shown.record) };
     const { removed, record } = this.#shown;
-    const messages = assemble(done.messages, history, [record.text, ...record.reminders]);
+    const messages = assemble(done.messages, history, recordTexts(this.#shown));
     if (prepare) {
       this.#preparing = this.#summarize(prepare, history);
       const { background } = this.#options;

@@ -1,6 +1,6 @@
 import module from 'wasm:replay';
 import * as core from '../wasm/replay/replay.js';
-import { assemble, type Output } from './assemble.js';
+import { assemble, recordTexts, type Output, type Shown } from './assemble.js';
 import { CompactorError, typed } from './errors.js';
 import type { KnownModel, ReplayOptions, ReplayResult, Transcript } from './replay-types.js';
 import { Tape, taped } from './tape.js';
@@ -14,7 +14,6 @@ core.initSync({ module });
 /** A transcript, a message array, a request body or the text of a file. */
 export type ReplayInput = Transcript | readonly unknown[] | object | string;
 
-type Shown = Pick<Report, 'removed' | 'record'>;
 type Request = { done: Omit<Report, keyof Shown> & { messages: Output[] }; shown: Shown; paths: Record<'messages' | 'system', string[]> };
 
 const MAX_CHARACTERS = 256e6;
@@ -55,7 +54,7 @@ export function promptAt(input: ReplayInput, options: ReplayOptions & { policy: 
   const { done, shown, paths } = parsed<Request>(() => core.requestAt(transcriptTape(transcript), settings, policy, index));
   const { compacted, cause, reason, tokens, tokensBefore, markers, warnings } = done;
   return {
-    messages: assemble(done.messages, valueAt(transcript, paths.messages) as unknown[], [shown.record.text, ...shown.record.reminders]),
+    messages: assemble(done.messages, valueAt(transcript, paths.messages) as unknown[], recordTexts(shown)),
     system: valueAt(transcript, paths.system),
     report: { compacted, cause, reason, tokens, tokensBefore, ...shown, markers, warnings },
   };

@@ -7,6 +7,7 @@ use crate::order;
 use crate::read::{Entry, PartId, Role};
 use crate::record::markup;
 use crate::scene::Scene;
+use crate::sort::pins;
 use crate::state::Span;
 use crate::text::{self, rules::Cues, rules::Firmness};
 use std::ops::Range;
@@ -105,10 +106,7 @@ fn messages(
     if let Some((id, record)) = carried_record(transcript).filter(|(id, _)| range.contains(&id.entry)) {
         found.extend(blocks.iter().flat_map(|name| markup::items(record, name, "[m")).map(|item| Span::new(id, item)));
     }
-    let leaves = |entry: usize| {
-        !kept.get(kept.partition_point(|kept| kept.end <= entry)).is_some_and(|kept| kept.contains(&entry))
-    };
-    let wanted = |id: &PartId| test(&transcript.entries[id.entry]) && leaves(id.entry);
+    let wanted = |id: &PartId| test(&transcript.entries[id.entry]) && !pins::covers(kept, id.entry);
     found.extend(
         transcript
             .parts(range)

@@ -49,9 +49,8 @@ impl Engine {
         if before.is_some() {
             self.align();
         }
-        // One from the background may be for a branch that has been left since.
+        // Not only after a change: a summary may arrive for a branch that has been left, and state may be damaged.
         self.state.summaries.retain(|summary| summary.anchor.holds(&self.transcript));
-        // Only in damaged state can these be tied to another history than the last one seen.
         self.state.checkpoints.retain(|checkpoint| checkpoint.anchor.holds(&self.transcript));
         self.state.clips.retain(|clip| clip.anchor.holds(&self.transcript));
         if self.shown.is_none() {
@@ -284,7 +283,10 @@ impl Engine {
         }
         if let Some((checkpoint, record)) = compaction {
             state.add_checkpoint(checkpoint);
-            state.rent *= u64::from(!done.compacted);
+            // A reminder changes the checkpoint too, but removes nothing.
+            if done.compacted {
+                state.rent = 0;
+            }
             self.record = self.record_key().map(|key| (key, record));
         }
         self.state.counts =

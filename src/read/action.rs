@@ -59,7 +59,6 @@ enum Field {
     Query,
     Old,
     New,
-    Remark,
     Other,
 }
 
@@ -79,7 +78,6 @@ fn field_of(key: &str, value: &str) -> Field {
         }
         _ if is(&["command", "commands", "cmd", "script", "code", "input", ""]) => Field::Command,
         _ if is(&["pattern", "query", "regex", "glob"]) => Field::Query,
-        _ if is(&["description", "explanation", "justification", "instruction"]) => Field::Remark,
         _ => Field::Other,
     }
 }

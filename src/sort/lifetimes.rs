@@ -136,8 +136,7 @@ pub fn sort(transcript: &Transcript, settings: &Settings, counter: &Counter, pin
     let (latest, cues) = (Latest::of(transcript), Cues::default());
     let pinned = |reason: &str| (Category::Pinned, reason.to_owned());
     let body = transcript.entries.iter().enumerate().map(|(index, entry)| {
-        let is_held =
-            held.get(held.partition_point(|held| held.end <= index)).is_some_and(|held| held.contains(&index));
+        let is_held = pins::covers(&held, index);
         let lifetime = match entry.role {
             Role::System => pinned("a standing instruction"),
             _ if index < opening.end || opening.task == Some(index) => pinned("the original task"),

@@ -89,3 +89,10 @@ pub fn stretches(
     }
     stretches
 }
+
+/// Whether any of `stretches`, which are in order, holds the entry.
+pub fn covers(stretches: &[Range<usize>], entry: usize) -> bool {
+    stretches
+        .get(stretches.partition_point(|stretch| stretch.end <= entry))
+        .is_some_and(|stretch| stretch.contains(&entry))
+}

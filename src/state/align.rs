@@ -102,12 +102,10 @@ impl State {
             }
         }
         self.facts.retain(|fact| fact.anchor.is_none_or(|anchor| anchor.holds(transcript)));
-        self.clips.retain(|clip| clip.anchor.holds(transcript));
         // A rewind can bring the end of the history back to turns that a record had replaced.
         let covers_recent =
             |checkpoint: &Checkpoint| transcript.len() < checkpoint.made_at && is_recent(checkpoint.upto);
         self.checkpoints.retain(|checkpoint| checkpoint.anchor.holds(transcript) && !covers_recent(checkpoint));
-        self.summaries.retain(|summary| summary.anchor.holds(transcript));
         for checkpoint in &mut self.checkpoints {
             checkpoint.reminders.retain(|reminder| reminder.anchor.holds(transcript));
         }

@@ -3,10 +3,10 @@
 use super::prompt::is_instruction;
 use crate::count::Counter;
 use crate::count::estimate::estimate;
+use crate::hash::{Hash, Set};
 use crate::json::Node;
 use crate::read::usage::Usage;
 use crate::text::{self, names::names};
-use rustc_hash::FxHashSet;
 
 /// Keeps the state small, whatever the tokenizer.
 const MOST_BYTES: usize = 9500;
@@ -146,15 +146,15 @@ fn is_looping(text: &str) -> bool {
         .map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()))
         .filter(|line| line.len() > 12)
         .collect();
-    !is_filler && lines.len() >= 8 && lines.iter().collect::<FxHashSet<_>>().len() * 3 <= lines.len()
+    !is_filler && lines.len() >= 8 && lines.iter().map(Hash::of).collect::<Set>().len() * 3 <= lines.len()
 }
 
 /// Adds, within `budget` tokens, the names that the agent used or the last summary held. The newest come first.
 pub(super) fn with_dropped_names(summary: &str, [prose, earlier]: [&str; 2], budget: u32) -> String {
-    let mut known: FxHashSet<_> = names(summary).collect();
+    let mut known: Set = names(summary).map(Hash::of).collect();
     let candidates = names(prose).collect::<Vec<_>>().into_iter().rev().chain(names(earlier));
     let (mut completed, mut left) = (String::from(summary), budget);
-    for name in candidates.filter(|name| known.insert(name)) {
+    for name in candidates.filter(|name| known.add(Hash::of(name))) {
         let Some(rest) = left.checked_sub(estimate(name) + 1).filter(|_| completed.len() < summary.len() + 1200) else {
             break;
         };

@@ -8,6 +8,7 @@ use crate::hash::{Hash, Index, Set};
 use crate::read::action::{How, Touch, Use, file_name, same_file};
 use crate::read::{Part, PartId, Role, Transcript};
 use crate::record::markup;
+use crate::sort::pins;
 use crate::state::Span;
 use crate::text;
 use std::ops::Range;
@@ -72,8 +73,7 @@ pub fn gather<'t>(transcript: &'t Transcript, scope: &Scope) -> Pool<'t> {
     }
     let (mut age, mut bytes) = (Age::default(), 0);
     for (index, entry) in transcript.entries[..end].iter().enumerate().rev() {
-        let is_kept =
-            kept.get(kept.partition_point(|kept| kept.end <= index)).is_some_and(|kept| kept.contains(&index));
+        let is_kept = pins::covers(kept, index);
         let standing = if index >= cut || is_kept { Standing::Visible } else { Standing::Candidate };
         let was_held = earlier.binary_search_by_key(&index, |span| span.id.entry).is_ok();
         let is_near = bytes < LOOK_BACK_BYTES;

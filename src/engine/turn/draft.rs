@@ -11,6 +11,10 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
+    pub(super) fn tokens(&self) -> u32 {
+        self.gauge.expected(self.layout.raw)
+    }
+
     pub(super) fn of(scene: &Scene<'a>, view: View) -> Draft<'a> {
         let layout = Layout::of(scene, view);
         let continuity = Continuity::of(scene, &layout);

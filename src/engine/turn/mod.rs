@@ -40,6 +40,12 @@ pub struct Outcome<'a> {
     pub lacks_summary: bool,
 }
 
+impl<'a> Outcome<'a> {
+    fn take(&mut self, (draft, checkpoint, record): Compacted<'a>) {
+        (self.draft, self.compaction) = (draft, Some((checkpoint, record)));
+    }
+}
+
 pub struct Turn<'s, 'a> {
     engine: &'a Engine,
     scene: &'s Scene<'a>,
@@ -60,7 +66,7 @@ impl<'s, 'a> Turn<'s, 'a> {
             View { checkpoint: engine.checkpoint(), clips: &state.clips, bare_until: state.bare_until },
         );
         let (limits, threshold) = limits::limits(engine, &current);
-        let tokens_before = current.gauge.expected(current.layout.raw);
+        let tokens_before = current.tokens();
         let turn =
             Turn { engine, scene, clips: state.clips.clone(), clip: None, current, tokens_before, limits, threshold };
         if turn.fits() {
@@ -95,45 +101,30 @@ impl<'s, 'a> Turn<'s, 'a> {
             .then_some((draft, checkpoint, record))
     }
 
-    fn send(self, decision: Decision, prepare: Option<(Job, Ask)>) -> Next<'a> {
-        let reminded = self.reminded();
-        let Turn { current, clip, limits, .. } = self;
-        let (draft, compaction) =
-            reminded.map_or((current, None), |(draft, checkpoint, record)| (draft, Some((checkpoint, record))));
-        let tokens_before = if clip.is_some() { self.tokens_before } else { draft.gauge.expected(draft.layout.raw) };
-        Next::Send(Box::new(Outcome {
-            decision,
-            draft,
-            compaction,
-            clip,
-            tokens_before,
-            limits,
-            prepare,
-            lacks_summary: false,
-        }))
+    /// The present request, as it stands.
+    fn outcome(self, decision: Decision) -> Box<Outcome<'a>> {
+        let Turn { current: draft, clip, tokens_before, limits, .. } = self;
+        let (compaction, prepare, lacks_summary) = (None, None, false);
+        Box::new(Outcome { decision, draft, compaction, clip, tokens_before, limits, prepare, lacks_summary })
     }
 
-    fn send_compacted(
-        self,
-        decision: Decision,
-        (draft, checkpoint, record): Compacted<'a>,
-        lacks_summary: bool,
-    ) -> Next<'a> {
-        let Turn { clip, tokens_before, limits, .. } = self;
-        let compaction = Some((checkpoint, record));
-        let reason =
-            format!("{} It came to {} tokens.", decision.reason, grouped(draft.gauge.expected(draft.layout.raw)));
-        let decision = Decision { reason, ..decision };
-        Next::Send(Box::new(Outcome {
-            decision,
-            draft,
-            compaction,
-            clip,
-            tokens_before,
-            limits,
-            prepare: None,
-            lacks_summary,
-        }))
+    fn send(self, decision: Decision, prepare: Option<(Job, Ask)>) -> Next<'a> {
+        let reminded = self.reminded();
+        let mut outcome = self.outcome(decision);
+        outcome.prepare = prepare;
+        if let Some(reminded) = reminded {
+            outcome.take(reminded);
+            outcome.tokens_before = outcome.draft.tokens();
+        }
+        Next::Send(outcome)
+    }
+
+    fn send_compacted(self, decision: Decision, compacted: Compacted<'a>, lacks_summary: bool) -> Next<'a> {
+        let mut outcome = self.outcome(decision);
+        outcome.take(compacted);
+        outcome.lacks_summary = lacks_summary;
+        outcome.decision.reason += &format!(" It came to {} tokens.", grouped(outcome.draft.tokens()));
+        Next::Send(outcome)
     }
 
     fn at_ceiling(mut self) -> Result<Next<'a>> {
