@@ -5,16 +5,17 @@
 //!
 //! With a FOLD from 0 to 3, every fourth file from that one on is left out, for checking the whole policy on those.
 
+use context_compactor::base::json::Node;
+use context_compactor::base::text::has_line_numbers;
+use context_compactor::base::text::names::names;
 use context_compactor::compact::working_set::gather::{Scope, gather};
 use context_compactor::compact::working_set::pool::{Kind, Pool, bare};
 use context_compactor::compact::working_set::worth::{Model, Signs, chance, chunk_signs, name_signs};
 use context_compactor::engine::Engine;
-use context_compactor::json::Node;
-use context_compactor::options::Settings;
-use context_compactor::read::Transcript;
-use context_compactor::read::action::Use;
+use context_compactor::history::Transcript;
+use context_compactor::history::action::Use;
+use context_compactor::settings::Settings;
 use context_compactor::sort::Structure;
-use context_compactor::text::{has_line_numbers, names::names};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 

@@ -13,7 +13,12 @@ const MODULES = { engine: 'index', replay: 'replay', o200k: 'o200k' };
 /** The ways of loading a module. Each gets a file of its own. */
 const HOSTS = ['inline', 'workerd', 'node'];
 /** Entries with no WebAssembly of their own. */
-const PLAIN_ENTRIES = ['ai-sdk', 'langchain', 'cli'];
+const PLAIN_ENTRIES = Object.keys(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).exports)
+  .map((path) => path.slice('./'.length))
+  .filter((entry) => entry && entry !== 'package.json' && !(entry in MODULES))
+  .concat('cli');
+/** For work on the Rust: builds in seconds, and gives a larger, slower module and no type declarations. */
+const QUICK = Boolean(process.env.QUICK);
 const zstd = await Zstd.load();
 const dist = join(root, 'pkg/dist');
 
@@ -24,17 +29,17 @@ function compile(name) {
   // Nearly all of the counter is its tables, so its code may as well be built for speed.
   const level = name === 'o200k' ? 3 : 's';
   // A folder for each module, or they would overwrite each other and never be up to date.
-  run('cargo', ['rustc', '--quiet', '--locked', '--lib', '--crate-type', 'cdylib', '--release', '--target', WASM_TARGET,
+  run('cargo', ['rustc', '--quiet', '--locked', '--lib', '--crate-type', 'cdylib', '--profile', QUICK ? 'quick' : 'release', '--target', WASM_TARGET,
     '--target-dir', `target/${name}`, '--no-default-features', '--features', name, '--config', `profile.release.opt-level=${JSON.stringify(level)}`,
     '--config', `target.${WASM_TARGET}.rustflags=[${JSON.stringify(`--remap-path-prefix=${join(cargoHome, 'registry/src')}=`)}]`]);
-  const compiled = join(root, 'target', name, WASM_TARGET, 'release/context_compactor.wasm');
+  const compiled = join(root, 'target', name, WASM_TARGET, QUICK ? 'quick' : 'release', 'context_compactor.wasm');
   const digest = createHash('sha256').update(readFileSync(compiled)).update(readFileSync(import.meta.filename)).digest('hex');
   const stamp = join(out, 'digest');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
   run('wasm-bindgen', [compiled, '--target', 'web', '--omit-default-module-path', '--out-dir', out, '--out-name', name]);
   const wasm = join(out, `${name}_bg.wasm`);
-  run('wasm-opt', [wasm, '-o', wasm, `-O${level}`, ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
-  writeFileSync(`${wasm}.zst`, zstd.compress(readFileSync(wasm), 19));
+  if (!QUICK) run('wasm-opt', [wasm, '-o', wasm, `-O${level}`, ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
+  writeFileSync(`${wasm}.zst`, zstd.compress(readFileSync(wasm), QUICK ? 1 : 19));
   writeFileSync(stamp, digest);
 }
 
@@ -95,4 +100,4 @@ for (const [name, entry] of Object.entries(MODULES)) {
   await Promise.all(HOSTS.map((host) => bundle(entry, host)));
 }
 await Promise.all(PLAIN_ENTRIES.map((entry) => bundle(entry, 'inline')));
-if (!named.length) run('tsc', ['-p', 'pkg']);
+if (!named.length && !QUICK) run('tsc', ['-p', 'pkg']);

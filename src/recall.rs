@@ -1,10 +1,10 @@
 //! Finds the original of whatever left the prompt, in the caller's own history.
 
-use crate::read::{Entry, Kind, Part, PartId, Transcript};
-use crate::record::Reference;
+use crate::base::text;
+use crate::formats::tools::RECALL;
+use crate::history::Reference;
+use crate::history::{Entry, Kind, Part, PartId, Transcript};
 use crate::state::State;
-use crate::text;
-use crate::tools::RECALL;
 
 /// How much the agent's tool returns at once. More would undo the compaction.
 const PAGE_BYTES: usize = 12_000;

@@ -1,4 +1,4 @@
-// Fits `src/count/estimate/table.bin`, and prints its cross-validated accuracy.
+// Fits `src/base/estimate/table.bin`, and prints its cross-validated accuracy.
 // Usage: node build/estimator/fit.mjs TRANSCRIPTS TEXTS [HELD_OUT_TEXTS]; each is a folder.
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -130,7 +130,7 @@ const transcriptGroups = transcripts.map(({ name, system, tools, messages }) => 
 const others = [...readTexts(textFolder), ...syntheticTexts()].map(groupOf);
 
 const weights = fit(transcriptGroups, others);
-writeFileSync(join(import.meta.dirname, '../../src/count/estimate/table.bin'), tableOf(weights));
+writeFileSync(join(import.meta.dirname, '../../src/base/estimate/table.bin'), tableOf(weights));
 printGroups('Fitted texts', weights, others);
 if (heldOutFolder) printGroups('Held-out texts', weights, readTexts(heldOutFolder).map(groupOf));
 printSpread('Requests, fitted', transcripts.flatMap((transcript) => requestRatios(weights, transcript)));

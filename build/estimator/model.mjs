@@ -1,4 +1,4 @@
-// The estimator's table, and which of its entries a text adds up. `src/count/estimate.rs` reads it the same way.
+// The estimator's table, and which of its entries a text adds up. `src/base/estimate.rs` reads it the same way.
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 
 /** Table entries are signed bytes, in this many parts of a token. */

@@ -1,4 +1,4 @@
-// Builds a request from the engine's plan (`src/emit/patch.rs`). Edits are made on copies, as shallow as they can be.
+// Builds a request from the engine's plan (`src/history/patch.rs`). Edits are made on copies, as shallow as they can be.
 import type { Report } from './types.js';
 
 type Path = (string | number)[];

@@ -5,7 +5,7 @@ import { abortable, ask, describeError } from './callbacks.js';
 import { CompactorError, typed } from './errors.js';
 import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
 import { touch, type Slot } from './pool.js';
-import { Tape, taped } from './tape.js';
+import { taped } from './tape.js';
 import { plainTools } from './tool-set.js';
 import type { CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
 
@@ -43,8 +43,6 @@ function plainRequest(options: unknown): unknown {
   };
 }
 
-const stateTape = (state: unknown): Uint8Array => (state == null ? new Uint8Array() : new Tape('invalid_state', '`state`', 64e6).write(state).take());
-
 export class WasmCompactor<F extends Format> implements Compactor<F> {
   readonly #options: CompactorOptions<F>;
   readonly #settings: Uint8Array;
@@ -70,7 +68,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
       if (!slot.engine) {
         const { tokenizer } = this.#options;
         const count = typeof tokenizer?.count === 'function' ? tokenizer.count.bind(tokenizer) : undefined;
-        slot.engine = new Engine(this.#settings, count, stateTape(slot.saved ? JSON.parse(slot.saved) : firstState));
+        slot.engine = new Engine(this.#settings, count, slot.saved ?? (firstState == null ? undefined : JSON.stringify(firstState)));
         slot.saved = undefined;
         this.#history = new HistoryMirror();
         this.#preamble = new PreambleMirror();
@@ -158,7 +156,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 
   #result<Message, System>(done: Done, history: readonly Message[], options: CompactOptions<System> | undefined): Compacted<Message, System> {
-    const { compacted, cause, reason, tokens, tokensBefore, markers, warnings, shown, prepare } = done;
+    const { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, markers, warnings, shown, prepare } = done;
     // Reports share these until they change.
     if (shown) this.#shown = { removed: Object.freeze(shown.removed), record: Object.freeze(shown.record) };
     const { removed, record } = this.#shown;
@@ -168,7 +166,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
       const { background } = this.#options;
       if (isObject(background)) background.waitUntil(this.#preparing);
     }
-    return { messages, system: options?.system as System, report: { compacted, cause, reason, tokens, tokensBefore, removed, record, markers, warnings } };
+    return { messages, system: options?.system as System, report: { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, removed, record, markers, warnings } };
   }
 
   observe(usage: unknown): void {

@@ -5,6 +5,7 @@ import { WasmCompactor } from './compactor.js';
 import type { AnyMessage, Compactor, CompactorOptions, Format } from './types.js';
 
 export { CompactorError, type ErrorCode } from './errors.js';
+export * from './conversations.js';
 export type * from './types.js';
 
 initSync({ module });

@@ -1,4 +1,4 @@
-// Writes JavaScript values to one buffer that `src/json/tape.rs` reads.
+// Writes JavaScript values to one buffer that `src/base/json/tape.rs` reads.
 import { CompactorError, type ErrorCode } from './errors.js';
 
 const enum Tag { Null, False, True, Number, Text, List, Map, Encoded, Binary, Function }

@@ -133,6 +133,10 @@ export interface Report {
   tokens: number;
   /** What it would have been had this call not compacted. */
   tokensBefore: number;
+  /** The ceiling in force, which is lower than the option for a while after an overflow. */
+  maxTokens: number;
+  /** The size past which a compaction is due whatever it costs. */
+  threshold: number;
   /** Everything in the history that this request leaves out, whichever call removed it. */
   removed: readonly Removed[];
   record: CompactedRecord;

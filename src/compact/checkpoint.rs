@@ -2,12 +2,13 @@
 
 use super::plan::Plan;
 use super::{carried_record, ledger, quotes, working_set};
-use crate::count::estimate::estimate;
-use crate::options::Method;
-use crate::record::{Record, markup};
+use crate::base::estimate::estimate;
+use crate::base::text;
+use crate::history::markup;
+use crate::record::Record;
+use crate::scene::Method;
 use crate::scene::Scene;
 use crate::state::{Anchor, Checkpoint, Span};
-use crate::text;
 
 const TASK_BYTES: usize = 1500;
 /// A block's delimiters and its note.
@@ -24,7 +25,7 @@ fn spend(left: &mut u32, scene: &Scene, spans: &[Span]) {
 
 /// The checkpoint for a plan, with a record that chooses about `space` tokens at most.
 pub fn checkpoint(scene: &Scene, plan: &Plan, space: u32) -> Checkpoint {
-    let (transcript, state, method, cut) = (scene.transcript, scene.state, scene.settings.method, plan.cut);
+    let (transcript, state, method, cut) = (scene.transcript, scene.state, scene.settings.method(), plan.cut);
     let kept = scene.stretches(&plan.kept, cut);
     let mut left = space;
     let mut checkpoint = Checkpoint {

@@ -1,15 +1,15 @@
 //! Shortens what is too large for the newest turn to fit: the head and the tail stay, the rest goes by reference.
 
 use super::plan::Limits;
-use crate::count::total;
-use crate::emit::Piece;
-use crate::hash::Hash;
-use crate::order;
-use crate::read::{Part, PartId};
+use crate::base::hash::Hash;
+use crate::base::order;
+use crate::base::text;
+use crate::formats::tools::RECALL;
+use crate::history::total;
+use crate::history::{Part, PartId};
+use crate::request::Piece;
 use crate::scene::Scene;
 use crate::state::{Anchor, Checkpoint, Clip};
-use crate::text;
-use crate::tools::RECALL;
 
 /// About what the words that mark a cut take. A part is not cut to save less.
 const MARK_TOKENS: u32 = 36;
@@ -96,8 +96,9 @@ pub fn plan(scene: &Scene, limits: Limits, from: usize, available: u32) -> Optio
     let range = from..transcript.len();
     let (soft, firm): (Vec<_>, Vec<_>) =
         transcript.parts(range.clone()).partition(|(id, part)| can_shorten(scene, *id, part));
-    let framing =
-        transcript.entries[range].iter().map(|entry| crate::count::MESSAGE_OVERHEAD + counter.parts(&entry.reasoning));
+    let framing = transcript.entries[range]
+        .iter()
+        .map(|entry| crate::history::MESSAGE_OVERHEAD + counter.parts(&entry.reasoning));
     let media_weight = |part: &Part| limits.weigh(part.unseen_tokens, part.unseen_bytes);
     let least = |(_, part): &(PartId, &Part)| {
         if has_media(part) { 2 * MARK_TOKENS } else { counter.text_of(part).min(2 * MARK_TOKENS) }

@@ -1,13 +1,13 @@
 //! The files and commands of the turns that left, taken from the calls by code, so that no model can drop or invent one.
 
 use super::carried_record;
-use crate::count::estimate::estimate;
-use crate::read::action::{How, same_file};
-use crate::read::{MOST_PARALLEL, Part, PartId, Transcript};
-use crate::record::markup;
+use crate::base::estimate::estimate;
+use crate::base::text;
+use crate::history::action::{How, same_file};
+use crate::history::markup;
+use crate::history::{MOST_PARALLEL, Part, PartId, Transcript};
 use crate::scene::Scene;
 use crate::state::Ledger;
-use crate::text;
 
 const ENTRIES_SCANNED: usize = 2000;
 const MOST_FILES: usize = 40;

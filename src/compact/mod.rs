@@ -10,8 +10,8 @@ pub mod working_set;
 
 pub use checkpoint::checkpoint;
 
-use crate::read::{PartId, Transcript};
-use crate::record::markup;
+use crate::history::markup;
+use crate::history::{PartId, Transcript};
 
 /// The record in a result that was carried forward as the history.
 pub fn carried_record(transcript: &Transcript) -> Option<(PartId, &str)> {

@@ -1,17 +1,18 @@
 //! Where to cut, and how much room that leaves for the record. All sizes are raw tokens.
 
 use super::{carried_record, clip};
-use crate::count::{Gauge, total};
-use crate::emit::{Layout, Origin, Piece};
-use crate::error::{Code, Error};
-use crate::hash::Set;
-use crate::options::Method;
-use crate::order;
-use crate::read::Role;
-use crate::record::markup;
+use crate::base::error::{Code, Error};
+use crate::base::hash::Set;
+use crate::base::order;
+use crate::base::text::grouped;
+use crate::history::Role;
+use crate::history::markup;
+use crate::history::total;
+use crate::request::{Layout, Origin, Piece};
+use crate::scene::Method;
 use crate::scene::Scene;
 use crate::state::Clip;
-use crate::text::grouped;
+use crate::state::Gauge;
 
 /// The record's opening words, with those about the recall tool and a bridge.
 const FRAME_TOKENS: u32 = 100;
@@ -188,7 +189,7 @@ impl<'s, 'a> Planner<'s, 'a> {
 
     /// The cut that keeps the recent turns, if there is anything before them.
     pub fn recent_cut(&self) -> Option<usize> {
-        Some(self.layout.live.recent(self.scene.transcript, self.scene.settings.keep_turns))
+        Some(self.layout.live.recent(self.scene.transcript, self.scene.settings.kept_turns()))
             .filter(|&cut| cut > self.floor)
     }
 
@@ -233,7 +234,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         let goal = self.limits.threshold.saturating_sub(fixed).clamp(available / 10 * 3, available);
         let mut space =
             (goal / 5 * 3).saturating_sub(tail).max(goal / 4).min((available - available / 32).saturating_sub(tail));
-        if self.scene.settings.method != Method::Forget {
+        if self.scene.settings.method() != Method::Forget {
             let frame = if record.is_some() { 0 } else { FRAME_TOKENS };
             space = space.min((old_record + leaving / 4 * 3).saturating_sub(frame));
         }

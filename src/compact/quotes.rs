@@ -1,15 +1,16 @@
 //! Chooses which of the user's words, and of the agent's own, the record quotes.
 
 use super::carried_record;
-use crate::count::estimate::estimate;
-use crate::hash::{Hash, Set};
-use crate::order;
-use crate::read::{Entry, PartId, Role};
-use crate::record::markup;
+use crate::base::estimate::estimate;
+use crate::base::hash::{Hash, Set};
+use crate::base::order;
+use crate::base::text;
+use crate::base::text::rules::{Cues, Firmness};
+use crate::history::markup;
+use crate::history::{Entry, PartId, Role};
 use crate::scene::Scene;
 use crate::sort::pins;
 use crate::state::Span;
-use crate::text::{self, rules::Cues, rules::Firmness};
 use std::ops::Range;
 
 const LABEL_TOKENS: u32 = 8;

@@ -1,16 +1,11 @@
 //! Asks whether this is a good moment to compact, from the last few turns alone.
 
-use crate::read::Role;
-use crate::record::markup;
+use crate::base::text;
+use crate::history::Role;
+use crate::history::markup;
 use crate::scene::Scene;
-use crate::text;
 
-/// The agent's own compact tool comes with the same test. A reply that only starts to recite it reads as a hold.
-pub const RUBRIC: &str = "\
-mid_derivation: a chain of reasoning or edits is half done and depends on recent details.
-stuck: the same thing keeps failing, so the details of the attempts still matter.
-resolved: a sub-task has just been finished or a question answered.
-converging: the work is making steady progress and its details so far are settled.";
+use crate::formats::tools::RUBRIC;
 
 const TURNS_SHOWN: usize = 3;
 const PARTS_SHOWN: usize = 16;

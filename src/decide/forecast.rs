@@ -1,10 +1,10 @@
 //! The raw size that a plan is likely to come to. Building its record to find out would cost more than a turn may.
 
 use crate::compact::plan::Plan;
-use crate::count::total;
-use crate::emit::Layout;
-use crate::options::Method;
-use crate::read::{Part, PartId};
+use crate::history::total;
+use crate::history::{Part, PartId};
+use crate::request::Layout;
+use crate::scene::Method;
 use crate::scene::Scene;
 
 /// The size at which a record with a working set levels off.
@@ -18,7 +18,7 @@ fn likely_kept(scene: &Scene, id: PartId, part: &Part) -> u32 {
 }
 
 pub fn likely_size(scene: &Scene, layout: &Layout, plan: &Plan) -> u32 {
-    let record = match scene.settings.method {
+    let record = match scene.settings.method() {
         Method::WorkingSet if plan.old_record >= USUAL_RECORD => plan.old_record,
         Method::WorkingSet => {
             let leaving = scene.transcript.parts(layout.live.range.start..plan.cut);

@@ -1,16 +1,15 @@
 //! When to compact below the ceiling.
 
 pub mod classify;
-pub mod cost;
 mod forecast;
 mod price;
 
+use crate::base::text::grouped;
 use crate::compact::plan::Plan;
-use crate::count::Gauge;
-use crate::emit::{Continuity, Layout};
-use crate::options::Trigger;
+use crate::request::{Continuity, Layout};
 use crate::scene::Scene;
-use crate::text::grouped;
+use crate::scene::Trigger;
+use crate::state::Gauge;
 use serde::Serialize;
 
 /// The share of the threshold at which a summary is prepared in the background.
@@ -96,8 +95,8 @@ pub struct Situation<'s, 'a> {
 /// False if there is no need to plan a compaction to know that none is due.
 pub fn may_be_due(situation: &Situation) -> bool {
     let Situation { scene, layout, .. } = *situation;
-    match scene.settings.trigger {
-        Trigger::Window => layout.live.turns.len() >= scene.settings.keep_turns + scene.settings.stride,
+    match scene.settings.trigger() {
+        Trigger::Window => layout.live.turns.len() >= scene.settings.kept_turns() + scene.settings.strides(),
         Trigger::Priced if layout.raw > LEAST_GAIN => true,
         _ => f64::from(situation.gauge.expected(layout.raw)) > f64::from(situation.threshold) * NEAR,
     }
@@ -110,11 +109,11 @@ pub fn decide(situation: &Situation, plan: Option<&Plan>, force: bool) -> Decisi
     let tokens = situation.gauge.expected(layout.raw);
     let (size, threshold) = (grouped(tokens), grouped(situation.threshold));
     let turns = layout.live.turns.len();
-    let (cause, reason) = match settings.trigger {
+    let (cause, reason) = match settings.trigger() {
         _ if force => (Cause::Forced, "The caller forced a compaction.".into()),
         _ if scene.state.requested_by_agent => (Cause::Agent, "The agent asked for a compaction.".into()),
         Trigger::Window => {
-            let (keep, stride) = (settings.keep_turns, settings.stride);
+            let (keep, stride) = (settings.kept_turns(), settings.strides());
             let cause = if turns >= keep + stride { Cause::Window } else { Cause::NotDue };
             (cause, format!("The window holds {turns} turns; it moves back to {keep} at {}.", keep + stride))
         }
@@ -137,7 +136,7 @@ pub fn decide(situation: &Situation, plan: Option<&Plan>, force: bool) -> Decisi
             .hold(Cause::NothingToGain, "too little lies before the recent turns for a compaction to gain anything"),
         Some(plan)
             if cause == Cause::NotDue
-                && settings.trigger == Trigger::Priced
+                && settings.trigger() == Trigger::Priced
                 && gain >= (layout.raw / 10).max(LEAST_GAIN) =>
         {
             price::price(situation, plan, likely, decision)

@@ -1,12 +1,12 @@
 //! Whether a compaction pays.
 
-use super::cost::{CostModel, USUAL_CARRYING_SHARE, from_nano};
 use super::{Cause, Decision, Situation};
+use crate::base::cost::{CostModel, USUAL_CARRYING_SHARE, from_nano};
+use crate::base::text::{dollars, grouped};
 use crate::compact::plan::Plan;
 use crate::compact::summary;
-use crate::emit::{Continuity, Layout};
+use crate::request::{Continuity, Layout};
 use crate::scene::Scene;
-use crate::text::{dollars, grouped};
 
 /// How far a rewrite may put the run's bill above that of never compacting, as a share of it.
 const LARGEST_BET: f64 = 0.1;
@@ -68,14 +68,19 @@ pub fn price(situation: &Situation, plan: &Plan, likely: u32, decision: Decision
 /// The turn that any request would have to write.
 fn newest_tokens(layout: &Layout) -> u32 {
     let newest = layout.live.turns.last().copied().unwrap_or(0);
-    crate::count::total(
+    crate::history::total(
         layout.live_pieces().iter().rev().take_while(|piece| piece.at >= newest).map(|piece| piece.tokens),
     )
 }
 
 fn summary_cost(scene: &Scene, plan: &Plan) -> f64 {
     const INSTRUCTIONS: u32 = 700;
-    let Some(most) = plan.summary_tokens().filter(|_| scene.settings.summarizes) else { return 0.0 };
+    let Some(most) = plan
+        .summary_tokens()
+        .filter(|_| scene.settings.summarizes && scene.settings.policy != crate::settings::PolicyName::SlidingWindow)
+    else {
+        return 0.0;
+    };
     let earlier = summary::latest(scene, plan.cut).0.len() as u32 / 4;
     let mut costs = CostModel::new(&scene.settings.summary_model, false);
     if scene.settings.model.prices.is_none() {

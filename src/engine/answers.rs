@@ -1,13 +1,13 @@
 //! Takes in what happened outside: callbacks' replies and the provider's usage.
 
 use super::{Ask, Engine};
+use crate::base::cost::CostModel;
+use crate::base::error::{Code, Result};
+use crate::base::json::Node;
 use crate::compact::summary::Reply;
 use crate::decide::classify::Verdict;
-use crate::decide::cost::CostModel;
-use crate::error::{Code, Result};
-use crate::json::Node;
-use crate::options::Trigger;
-use crate::read::usage::Usage;
+use crate::formats::usage::Usage;
+use crate::scene::Trigger;
 use crate::state::Backoff;
 
 impl Engine {
@@ -35,7 +35,7 @@ impl Engine {
         match verdict {
             Some(verdict) if verdict.allows_compaction() => self.state.classify_backoff = Backoff::default(),
             // Under `auto` a compaction stays due for many turns, and asking costs money too.
-            _ if self.settings.trigger == Trigger::Priced || reply.failure.is_some() => {
+            _ if self.settings.trigger() == Trigger::Priced || reply.failure.is_some() => {
                 self.state.classify_backoff.extend(turn + 1, 4)
             }
             _ => {}

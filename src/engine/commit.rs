@@ -2,20 +2,22 @@
 
 use super::turn::{Draft, Next, Outcome, Turn};
 use super::{Done, Engine, Shown, Step};
-use crate::decide::cost::{CostModel, to_nano};
-use crate::emit::{self, Continuity, markers};
-use crate::error::Result;
-use crate::hash::Hash;
-use crate::metrics::{self, Growth};
-use crate::read::overflow::Overflow;
+use crate::base::cost::{CostModel, to_nano};
+use crate::base::error::Result;
+use crate::base::hash::Hash;
+use crate::formats::overflow::Overflow;
+use crate::formats::tools;
+use crate::metrics;
+use crate::metrics::Growth;
 use crate::record::Record;
+use crate::request;
+use crate::request::{Continuity, markers};
 use crate::scene::Scene;
 use crate::sort::Structure;
 use crate::state::{Anchor, Checkpoint, Clip, Counts, Sent, State};
-use crate::tools;
 
-pub trait Watch: FnOnce(&Scene, &emit::Layout, &markers::Marked) {}
-impl<F: FnOnce(&Scene, &emit::Layout, &markers::Marked)> Watch for F {}
+pub trait Watch: FnOnce(&[request::Piece], &markers::Marked) {}
+impl<F: FnOnce(&[request::Piece], &markers::Marked)> Watch for F {}
 
 /// An outcome, with nothing borrowed.
 struct Changes {
@@ -36,7 +38,7 @@ struct Changes {
 
 impl Engine {
     pub fn step(&mut self) -> Result<Step> {
-        self.step_watched(|_, _, _| {})
+        self.step_watched(|_, _| {})
     }
 
     /// `watch` sees the request as it is laid out and marked, if this step makes one.
@@ -67,7 +69,8 @@ impl Engine {
     fn align(&mut self) {
         let (transcript, settings) = (&self.transcript, &self.settings);
         let is_recent = |upto| {
-            Structure::of(transcript, upto..transcript.len(), settings.format.rules()).turns.len() < settings.keep_turns
+            Structure::of(transcript, upto..transcript.len(), settings.format.rules()).turns.len()
+                < settings.kept_turns()
         };
         if let Some(warning) = self.state.align(transcript, is_recent) {
             self.warn(warning);
@@ -118,9 +121,9 @@ impl Engine {
         let Outcome { decision, draft, compaction, clip, tokens_before, limits, prepare, .. } = outcome;
         let max_raw = super::turn::raw_cap(self, &draft);
         let Draft { mut layout, continuity, bare_until, gauge } = draft;
-        let marked = markers::place(scene, &mut layout, &continuity);
-        watch(scene, &layout, &marked);
-        let (messages, positions) = emit::output(self.settings.format, &layout.pieces);
+        let marked = markers::place(&scene.marking(), &mut layout, &continuity);
+        watch(&layout.pieces, &marked);
+        let (messages, positions) = request::output(self.settings.format, &layout.pieces);
         let mut markers: Vec<_> = marked.pieces.iter().map(|&piece| positions[piece]).collect();
         markers.dedup();
 
@@ -181,6 +184,8 @@ impl Engine {
             reason: decision.reason,
             tokens,
             tokens_before,
+            max_tokens: self.settings.ceiling,
+            threshold: self.settings.threshold_under(self.settings.ceiling),
             markers,
             warnings,
             shown: (self.shown != Some(shown)).then(|| Shown::of(scene, &layout, checkpoint)),
@@ -271,7 +276,7 @@ impl Engine {
             state.expired_permille = (state.expired_permille * 63 + 1000 * u32::from(!turn.is_cache_alive)) / 64;
         }
         state.sent = Some(changes.sent);
-        state.rent = to_nano(crate::decide::cost::from_nano(state.rent) + changes.waste);
+        state.rent = to_nano(crate::base::cost::from_nano(state.rent) + changes.waste);
         state.requested_by_agent &= done.cause == crate::decide::Cause::Preparing;
         if let Some((turn, growth)) = changes.turn {
             let costs = CostModel::learnt(&self.settings, state);
@@ -298,10 +303,10 @@ impl Engine {
 }
 
 /// A fact belongs to the history that it was learnt in: for one from the agent's tool, that includes the call.
-fn tie_new_facts(state: &mut State, transcript: &crate::read::Transcript) {
+fn tie_new_facts(state: &mut State, transcript: &crate::history::Transcript) {
     let new = state.seen.anchor.0.min(transcript.len())..transcript.len();
     for fact in state.facts.iter_mut().filter(|fact| fact.anchor.is_none_or(|anchor| anchor == state.seen.settled)) {
-        let makes_it = |part: &crate::read::Part| {
+        let makes_it = |part: &crate::history::Part| {
             part.call().is_some_and(|call| call.name == tools::REMEMBER) && part.plain().contains(fact.text.trim())
         };
         let call = transcript.parts(new.clone()).find(|(_, part)| makes_it(part)).map(|(id, _)| id.entry + 1);

@@ -4,26 +4,34 @@
 mod answers;
 mod commit;
 mod report;
+#[cfg(feature = "replay")]
+mod simulation;
 mod turn;
 
+pub use crate::compact::summary::Reply;
+pub use crate::decide::Cause;
 pub use report::{Ask, Done, Removal, Removed, Shown, Step};
 
+use crate::base::cost::CostModel;
+use crate::base::error::{Code, Result};
+use crate::base::hash::Hash;
+use crate::base::json::Node;
 use crate::compact::summary::Job;
-use crate::count::{Counter, Tokenizer};
 use crate::decide::classify::Verdict;
-use crate::decide::cost::CostModel;
-use crate::error::{Code, Result};
-use crate::hash::Hash;
-use crate::json::Node;
+use crate::formats::Preamble;
+use crate::formats::tools;
+use crate::history::Transcript;
+use crate::history::{Counter, Tokenizer};
 use crate::metrics::Metrics;
-use crate::options::{Counting, Request, Settings};
-use crate::read::{Preamble, Transcript};
+use crate::recall;
 use crate::record::Record;
 use crate::scene::Scene;
-use crate::sort::lifetimes::{self, Sorted};
-use crate::sort::pins::{self, Opening};
+use crate::settings::{Counting, Request, Settings};
+use crate::sort::lifetimes;
+use crate::sort::lifetimes::Sorted;
+use crate::sort::pins;
+use crate::sort::pins::Opening;
 use crate::state::State;
-use crate::{recall, tools};
 use serde_json::Value;
 
 pub struct Engine {
@@ -31,7 +39,7 @@ pub struct Engine {
     pub transcript: Transcript,
     pub state: State,
     counter: Counter,
-    preamble: Preamble,
+    pub preamble: Preamble,
     /// The indexes of the messages that the caller pins.
     pub pinned: Vec<usize>,
     /// The record as last written out, under a key of all that it depends on.
@@ -59,7 +67,7 @@ struct Call {
 }
 
 impl Engine {
-    pub fn new(settings: Settings, tokenizer: Option<Tokenizer>, saved: Option<&Node>) -> Result<Engine> {
+    pub fn new(settings: Settings, tokenizer: Option<Tokenizer>, saved: Option<&str>) -> Result<Engine> {
         let format = settings.format.name();
         let mut state = saved.map_or_else(|| Ok(State::new(format)), |saved| State::open(saved, format))?;
         // The count of a sample tells one caller's tokenizer from another.
@@ -82,9 +90,12 @@ impl Engine {
     pub fn read<'a>(&mut self, from: usize, messages: impl IntoIterator<Item = Node<'a>>) -> Result<bool> {
         self.transcript.truncate(from);
         for message in messages {
-            if !self.transcript.push(&message, &self.settings)? {
+            let Settings { format, model, .. } = &self.settings;
+            let Some(entries) = crate::formats::read_message(*format, model, self.transcript.messages(), &message)?
+            else {
                 return Ok(false);
-            }
+            };
+            self.transcript.push(entries)?;
         }
         Ok(true)
     }
@@ -105,6 +116,11 @@ impl Engine {
         Scene { settings, transcript, preamble, counter, state, opening, held: pins::held(transcript, &self.pinned) }
     }
 
+    /// The record's text, then those of the notes that follow it.
+    pub fn record_texts(&self) -> Vec<String> {
+        self.checkpoint().map(|(_, record)| record.texts()).unwrap_or_default()
+    }
+
     pub fn sort(&self) -> Vec<Sorted> {
         lifetimes::sort(&self.transcript, &self.settings, &self.counter, &self.pinned)
     }
@@ -115,6 +131,33 @@ impl Engine {
         }
         self.state.remember(text);
         Ok(())
+    }
+
+    /// Whether there was such a fact.
+    pub fn forget(&mut self, text: &str) -> bool {
+        let before = self.state.facts.len();
+        self.state.facts.retain(|fact| fact.text != text);
+        self.state.facts.len() < before
+    }
+
+    /// The newest summary, as JSON that `add_summary` takes.
+    pub fn latest_summary(&self) -> Option<String> {
+        serde_json::to_string(self.state.summaries.last()?).ok()
+    }
+
+    /// Takes in a summary that another compactor prepared. It is used only if it is of this history.
+    pub fn add_summary(&mut self, json: &str) -> Result<()> {
+        let summary: crate::state::Summary = serde_json::from_str(json)
+            .map_err(|error| Code::InvalidState.because(format!("The prepared summary is damaged: {error}.")))?;
+        if self.state.summaries.iter().all(|known| known.upto < summary.upto) && summary.upto <= summary.anchor.0 {
+            self.state.add_summary(summary.upto, summary.anchor, summary.text);
+            self.state.preparing_until = 0;
+        }
+        Ok(())
+    }
+
+    pub fn save(&self) -> String {
+        self.state.save()
     }
 
     pub fn recall(&self, query: &str) -> Option<String> {

@@ -1,13 +1,14 @@
 //! What a step hands back.
 
+use crate::base::order;
 use crate::compact::summary;
 use crate::decide::Cause;
-use crate::emit::Layout;
-use crate::emit::patch::{Op, Output};
-use crate::order;
-use crate::read::Role;
-use crate::read::formats::Format;
-use crate::record::{Record, Reference};
+use crate::formats::Format;
+use crate::history::Reference;
+use crate::history::Role;
+use crate::history::patch::{Op, Output};
+use crate::record::Record;
+use crate::request::Layout;
 use crate::scene::Scene;
 use crate::state::Checkpoint;
 use serde::Serialize;
@@ -52,6 +53,8 @@ pub struct Done {
     pub reason: String,
     pub tokens: u32,
     pub tokens_before: u32,
+    pub max_tokens: u32,
+    pub threshold: u32,
     pub markers: Vec<usize>,
     pub warnings: Vec<String>,
     /// Only if it differs from the last one given.

@@ -2,10 +2,10 @@
 
 mod repeats;
 
-use crate::count::total;
+use crate::base::cost::{CostModel, from_nano, to_nano};
 use crate::decide::Cause;
-use crate::decide::cost::{CostModel, from_nano, to_nano};
-use crate::read::usage::Usage;
+use crate::formats::usage::Usage;
+use crate::history::total;
 use crate::scene::Scene;
 use repeats::Repeats;
 use serde::{Deserialize, Serialize};
@@ -64,8 +64,8 @@ impl Growth {
     pub fn of(scene: &Scene) -> Growth {
         let (tally, entries) = (&scene.state.tally, &scene.transcript.entries);
         let counted = tally.history.0.min(entries.len());
-        let keeps_reasoning = scene.settings.model.reasoning != crate::models::Reasoning::CurrentTurn;
-        let size = |entry: &crate::read::Entry| {
+        let keeps_reasoning = scene.settings.model.reasoning != crate::base::models::Reasoning::CurrentTurn;
+        let size = |entry: &crate::history::Entry| {
             scene.counter.entry(entry) + if keeps_reasoning { scene.counter.parts(&entry.reasoning) } else { 0 }
         };
         let new = scene.state.seen.anchor.0.min(entries.len())..entries.len();

@@ -1,10 +1,10 @@
 //! Tells calls that fetch again what a compaction removed from repeats that would have happened anyway.
 
-use crate::hash::{Hash, Set};
-use crate::read::{Part, PartId};
+use crate::base::hash::{Hash, Set};
+use crate::base::text;
+use crate::formats::tools::RECALL;
+use crate::history::{Part, PartId};
 use crate::scene::Scene;
-use crate::text;
-use crate::tools::RECALL;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::ops::Range;

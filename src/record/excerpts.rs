@@ -1,12 +1,13 @@
 //! Writes excerpts out by file, each labelled with where it came from.
 
-use super::markup::{self, block, quote};
+use crate::base::text;
 use crate::compact::ledger::action_failed;
-use crate::read::action::{Use, same_file};
-use crate::read::{PartId, Role};
+use crate::history::action::{Use, same_file};
+use crate::history::markup;
+use crate::history::markup::{block, quote};
+use crate::history::{PartId, Role};
 use crate::scene::Scene;
 use crate::state::{Excerpts, Span};
-use crate::text;
 use std::fmt::Write;
 use std::ops::Range;
 

@@ -1,14 +1,15 @@
 //! Writes a checkpoint out. The text depends only on the entries that it covers, so it stays the same until the next one.
 
 use super::excerpts::{is_labelled, write_excerpts};
-use super::markup::{self, block, list_item, quote, quoted_block};
-use crate::count::MESSAGE_OVERHEAD;
-use crate::hash::Hash;
-use crate::read::Role;
+use crate::base::hash::Hash;
+use crate::base::text;
+use crate::formats::tools::{Offered, RECALL};
+use crate::history::MESSAGE_OVERHEAD;
+use crate::history::Role;
+use crate::history::markup;
+use crate::history::markup::{block, list_item, quote, quoted_block};
 use crate::scene::Scene;
 use crate::state::{Checkpoint, Excerpts, Span};
-use crate::text;
-use crate::tools::{Offered, RECALL};
 use std::fmt::Write;
 use std::rc::Rc;
 

@@ -2,7 +2,7 @@
 
 use super::Replay;
 use super::calls::USUAL_PAUSE_MS;
-use crate::text::grouped;
+use crate::base::text::grouped;
 
 pub fn list(replay: &Replay) -> Vec<String> {
     let Replay { recording, options, calls, sizes, .. } = replay;

@@ -2,8 +2,8 @@
 
 use super::prompt::{Block, Prompt};
 use super::sizes::Scale;
-use crate::hash::Hash;
-use crate::models::{Cache, Storage};
+use crate::base::hash::Hash;
+use crate::base::models::{Cache, Storage};
 
 /// A marker searches this many positions, its own included.
 pub const LOOK_BACK: u32 = 20;

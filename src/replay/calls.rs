@@ -1,7 +1,7 @@
 //! The model calls to replay: what each one sent, and when.
 
 use super::recording::{RecordedCall, Recording};
-use crate::read::{Role, Transcript};
+use crate::history::{Role, Transcript};
 use crate::sort::Structure;
 use std::collections::BTreeMap;
 

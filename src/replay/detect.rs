@@ -1,10 +1,11 @@
 //! Works out the format of messages by letting each format read them, so that none is described twice.
 
 use super::recording::Fault;
-use crate::json::Node;
-use crate::models::{Model, Vendor};
-use crate::read::formats::Format;
-use crate::read::{Kind, Reader};
+use crate::base::json::Node;
+use crate::base::models::{Model, Vendor};
+use crate::formats::Format;
+use crate::formats::Reader;
+use crate::history::Kind;
 
 /// How well a format understood the messages.
 #[derive(Default)]

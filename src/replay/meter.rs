@@ -6,10 +6,10 @@ use super::options::{Options, Policy};
 use super::prompt::Prompt;
 use super::result::{Run, Turn};
 use super::sizes::Scale;
-use crate::decide::Cause;
-use crate::decide::cost::CostModel;
-use crate::models::{Model, Prices};
-use crate::read::usage::Usage;
+use crate::base::cost::CostModel;
+use crate::base::models::{Model, Prices};
+use crate::engine::Cause;
+use crate::formats::usage::Usage;
 
 /// What a policy did for one request.
 #[derive(Default)]

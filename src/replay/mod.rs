@@ -24,9 +24,9 @@ mod uncompacted;
 pub use requests::Requests;
 pub use result::{KnownModel, Replayed, Run, Turn, known_models};
 
-use crate::error::{Code, Result};
-use crate::json::Node;
-use crate::read::Transcript;
+use crate::base::error::{Code, Result};
+use crate::base::json::Node;
+use crate::history::Transcript;
 use calls::Call;
 use needs::Needs;
 use options::Options;
@@ -48,8 +48,11 @@ impl<'a> Replay<'a> {
         let recording = Recording::of(input)?;
         let options = Options::read(options, &recording)?;
         let mut history = Transcript::default();
-        for message in recording.messages {
-            history.push(message, &options.uncompacted.settings)?;
+        let settings = &options.uncompacted.settings;
+        for (index, message) in recording.messages.iter().enumerate() {
+            history.push(
+                crate::formats::read_message(settings.format, &settings.model, index, message)?.into_iter().flatten(),
+            )?;
         }
         let calls = calls::find(&history, &recording);
         if calls.is_empty() {

@@ -2,13 +2,11 @@
 //! and the prompt no longer does.
 
 use super::Replay;
-use crate::compact::clip;
-use crate::emit::Piece;
-use crate::engine::{Removal, Shown};
-use crate::json::Node;
-use crate::read::{Entry, Role};
-use crate::scene::Scene;
-use crate::text::{self, names::names};
+use crate::base::json::Node;
+use crate::base::text;
+use crate::base::text::names::names;
+use crate::engine::{Engine, Removal, Shown};
+use crate::history::{Entry, Role};
 use rustc_hash::FxHashMap;
 
 /// Shorter lines, such as `return nil, err`, can be written without having seen them.
@@ -97,27 +95,16 @@ pub struct Sight {
 }
 
 impl Sight {
-    pub fn of(scene: &Scene, shown: &Shown) -> Sight {
+    pub fn of(engine: &Engine, shown: &Shown) -> Sight {
         let mut sight = Sight {
-            is_removed: vec![false; scene.transcript.len()],
+            is_removed: vec![false; engine.transcript.len()],
             remains: shown.record.reminders.concat() + &shown.record.text,
         };
         // A mend is no policy's doing.
         for removed in shown.removed.iter().filter(|removed| removed.how != Removal::Mended) {
             sight.is_removed[removed.entry] = true;
             if removed.how == Removal::Shortened {
-                let entry = &scene.transcript.entries[removed.entry];
-                let mut piece = Piece::of(scene, entry, removed.entry);
-                let shortened = clip::apply(
-                    scene,
-                    clip::in_force(scene.state.checkpoint(), &scene.state.clips, removed.entry),
-                    removed.entry,
-                    &mut piece,
-                );
-                for (index, part) in entry.parts.iter().enumerate() {
-                    let short = shortened.iter().find(|(at, _)| *at == index);
-                    sight.remains.extend(["\n", short.map_or(part.plain(), |(_, short)| &short.text)]);
-                }
+                sight.remains += &engine.shortened_text(removed.entry);
             }
         }
         sight

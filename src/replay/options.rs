@@ -1,10 +1,11 @@
 //! Turns a replay's options into the settings of an engine for each run.
 
 use super::recording::Recording;
-use crate::error::{Code, Result};
-use crate::json::Node;
-use crate::models::Storage;
-use crate::options::{Fields, POLICIES, Settings, Trigger};
+use crate::base::error::{Code, Result};
+use crate::base::json::Node;
+use crate::base::models::Storage;
+use crate::settings::PolicyName;
+use crate::settings::{Fields, POLICIES, Settings};
 
 #[rustfmt::skip]
 const OPTIONS: [&str; 11] = [
@@ -91,7 +92,7 @@ impl Options {
 /// The same engine, with limits that are never reached, so that it still places markers and mends.
 fn uncompacted(settings: &Settings) -> Policy {
     let mut settings = settings.clone();
-    (settings.ceiling, settings.threshold, settings.trigger) = (UNLIMITED, Some(UNLIMITED), Trigger::Threshold);
+    (settings.ceiling, settings.threshold, settings.policy) = (UNLIMITED, Some(UNLIMITED), PolicyName::Threshold);
     settings.model.window = None;
     Policy { name: NONE, settings }
 }

@@ -1,10 +1,10 @@
 //! A request, as far as a provider's cache is concerned.
 
-use crate::emit::markers::Marked;
-use crate::emit::{Layout, Piece};
-use crate::hash::Hash;
-use crate::read::{Kind, Part};
-use crate::scene::Scene;
+use crate::base::hash::Hash;
+use crate::formats::Preamble;
+use crate::history::{Kind, Part};
+use crate::request::Piece;
+use crate::request::markers::Marked;
 
 /// A message of a request, or the system prompt and tools ahead of them.
 #[derive(Clone, Copy)]
@@ -37,8 +37,7 @@ fn positions(piece: &Piece) -> u32 {
 
 impl Prompt {
     /// With no messages yet. Piece `n` will be block `n + 1`.
-    pub fn new(scene: &Scene) -> Prompt {
-        let preamble = scene.preamble;
+    pub fn new(preamble: &Preamble) -> Prompt {
         Prompt {
             blocks: vec![Block { fingerprint: preamble.fingerprint, raw: preamble.tokens(), positions: 1 }],
             recorded_markers: if preamble.markers.is_empty() { Vec::new() } else { vec![0] },
@@ -46,11 +45,11 @@ impl Prompt {
         }
     }
 
-    pub fn of(scene: &Scene, layout: &Layout, marked: &Marked) -> Prompt {
-        let mut prompt = Prompt::new(scene);
-        prompt.extend(&layout.pieces);
+    pub fn of(preamble: &Preamble, pieces: &[Piece], marked: &Marked) -> Prompt {
+        let mut prompt = Prompt::new(preamble);
+        prompt.extend(pieces);
         prompt.placed_markers.extend(marked.pieces.iter().map(|piece| piece + 1));
-        prompt.has_extended_cache = marked.extended || scene.settings.extended_cache == Some(true);
+        prompt.has_extended_cache = marked.extended;
         prompt
     }
 

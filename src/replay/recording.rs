@@ -1,10 +1,10 @@
 //! Finds the parts of a conversation in a message array, a request body or a transcript of ours.
 
 use super::detect;
-use crate::error::{Code, Error};
-use crate::json::Node;
-use crate::models::{Model, Vendor};
-use crate::read::formats::{FORMATS, Format};
+use crate::base::error::{Code, Error};
+use crate::base::json::Node;
+use crate::base::models::{Model, Vendor};
+use crate::formats::{FORMATS, Format};
 use serde::Serialize;
 
 type Path = &'static [&'static str];

@@ -3,9 +3,9 @@
 use super::Replay;
 use super::needs::Needs;
 use super::recording::Paths;
+use crate::base::error::{Code, Result};
+use crate::base::json::Node;
 use crate::engine::{Done, Removed, Shown};
-use crate::error::{Code, Result};
-use crate::json::Node;
 use serde::Serialize;
 
 pub struct Requests {

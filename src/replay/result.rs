@@ -1,9 +1,10 @@
 //! What a replay hands back. `pkg/src/replay-types.ts` describes the fields.
 
 use super::{Replay, assumptions};
-use crate::decide::Cause;
-use crate::decide::cost::CostModel;
-use crate::models::{self, Vendor, table};
+use crate::base::cost::CostModel;
+use crate::base::models;
+use crate::base::models::{Vendor, table};
+use crate::engine::Cause;
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -6,16 +6,15 @@ use super::needs::{Needs, Sight};
 use super::options::Policy;
 use super::prompt::Prompt;
 use super::result::Run;
-use crate::compact::summary::Reply;
-use crate::count::estimate::estimate;
-use crate::decide::cost::CostModel;
-use crate::emit::Layout;
-use crate::emit::markers::Marked;
+use crate::base::cost::CostModel;
+use crate::base::error::{Code, Result};
+use crate::base::estimate::estimate;
+use crate::base::json::Node;
+use crate::engine::Reply;
 use crate::engine::{Ask, Done, Engine, Step};
-use crate::error::{Code, Result};
-use crate::json::Node;
-use crate::options::{Request, Settings};
-use crate::scene::Scene;
+use crate::request::Piece;
+use crate::request::markers::Marked;
+use crate::settings::{Request, Settings};
 use std::ops::Range;
 
 const STAND_IN: &str = "This text stands in for a summary, since a replay calls no model. ";
@@ -46,7 +45,7 @@ impl Replay<'_> {
                 }
             };
             if let Some(shown) = &done.shown {
-                sight = Sight::of(&engine.scene(), shown);
+                sight = Sight::of(&engine, shown);
             }
             let is_blind = needs.is_blind(index, call.entries, &sight);
             let work = Work { cause: Some(done.cause), summaries_cost, is_blind };
@@ -74,7 +73,6 @@ impl Replay<'_> {
         let mut engine = Engine::new(settings, None, None)?;
         let preamble = engine.read_preamble(self.recording.system, self.recording.tools);
         preamble.map_err(|error| Code::InvalidHistory.because(error.message))?;
-        engine.state.max_bytes = (!policy.compacts()).then_some(usize::MAX);
         Ok(engine)
     }
 }
@@ -83,10 +81,14 @@ impl Replay<'_> {
 fn request(engine: &mut Engine, now: f64) -> Result<(Done, Prompt, f64)> {
     engine.begin(Request { now, ..Request::default() });
     let (mut prompt, mut cost) = (Prompt::default(), 0.0);
+    let preamble = engine.preamble.clone();
     loop {
-        let watch = |scene: &Scene, layout: &Layout, marked: &Marked| prompt = Prompt::of(scene, layout, marked);
+        let watch = |pieces: &[Piece], marked: &Marked| prompt = Prompt::of(&preamble, pieces, marked);
         let mut next = match engine.step_watched(watch)? {
-            Step::Done(done) => return Ok((*done, prompt, cost)),
+            Step::Done(done) => {
+                prompt.has_extended_cache |= engine.settings.extended_cache == Some(true);
+                return Ok((*done, prompt, cost));
+            }
             Step::Summarize(ask) => Some(ask),
             Step::Classify { .. } | Step::Wait => {
                 unreachable!("a replay neither classifies nor works in the background")

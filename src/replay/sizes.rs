@@ -1,7 +1,7 @@
 //! What the provider would count for a prompt that was never sent, learnt from what it counted for those that were.
 
-use crate::models::Model;
-use crate::options::Settings;
+use crate::base::models::Model;
+use crate::settings::Settings;
 
 /// Converts raw counts to the provider's tokens at one call.
 #[derive(Clone, Copy)]

@@ -2,9 +2,9 @@ use super::cache::{ProviderCache, Served};
 use super::prompt::{Block, Prompt};
 use super::sizes::Sizes;
 use super::*;
-use crate::hash::Hash;
-use crate::models::{MINUTE, Model, Vendor};
-use crate::options::Settings;
+use crate::base::hash::Hash;
+use crate::base::models::{MINUTE, Model, Vendor};
+use crate::settings::Settings;
 use serde_json::{Value, json};
 
 fn sizes(model: &str, recorded_model: Option<&str>) -> Sizes {

@@ -6,12 +6,13 @@ use super::cache::LOOK_BACK;
 use super::meter::{Meter, Work};
 use super::prompt::Prompt;
 use super::result::Run;
-use crate::emit::{Layout, Piece, View};
-use crate::error::Result;
-use crate::models::Reasoning;
-use crate::options::MarkerStyle;
-use crate::read::Role;
-use crate::scene::Scene;
+use crate::base::error::Result;
+use crate::base::models::Reasoning;
+use crate::engine::Engine;
+use crate::formats::MarkerStyle;
+use crate::history::Role;
+use crate::request::Piece;
+use crate::settings::Settings;
 
 impl Replay<'_> {
     /// Also learns `sizes`, so it comes before any other run.
@@ -21,8 +22,7 @@ impl Replay<'_> {
         let drops_reasoning = policy.settings.model.reasoning == Reasoning::CurrentTurn;
         engine.settings.model.reasoning = Reasoning::Kept;
         std::mem::swap(&mut engine.transcript, &mut self.history);
-        let scene = engine.scene();
-        let mut growth = Growth::new(&scene, drops_reasoning);
+        let mut growth = Growth::new(&engine, drops_reasoning);
         let mut meter = Meter::new(&self.options, policy);
         for (index, call) in self.calls.iter().enumerate() {
             let prompt = growth.request(call.entries);
@@ -34,9 +34,9 @@ impl Replay<'_> {
     }
 }
 
-struct Growth<'s, 'a> {
-    scene: &'s Scene<'a>,
-    layout: Layout<'a>,
+struct Growth<'a> {
+    settings: &'a Settings,
+    pieces: Vec<Piece<'a>>,
     /// Whether the model stops seeing reasoning once the user has spoken again.
     drops_reasoning: bool,
     prompt: Prompt,
@@ -49,18 +49,26 @@ struct Growth<'s, 'a> {
     is_marker_extended: bool,
 }
 
-impl<'s, 'a> Growth<'s, 'a> {
-    fn new(scene: &'s Scene<'a>, drops_reasoning: bool) -> Growth<'s, 'a> {
-        let layout = Layout::of(scene, View { checkpoint: None, clips: &[], bare_until: 0 });
-        let opening = layout.body + layout.pieces[layout.body..].partition_point(|piece| piece.at < scene.opening.end);
-        let is_marker_extended = scene.preamble.markers.last() == Some(&true);
-        let prompt = Prompt::new(scene);
-        Growth { scene, layout, drops_reasoning, prompt, sent: 0, settled: 0, opening, is_marker_extended }
+impl<'a> Growth<'a> {
+    fn new(engine: &'a Engine, drops_reasoning: bool) -> Growth<'a> {
+        let (pieces, opening) = engine.uncompacted();
+        let is_marker_extended = engine.preamble.markers.last() == Some(&true);
+        let prompt = Prompt::new(&engine.preamble);
+        Growth {
+            settings: &engine.settings,
+            pieces,
+            drops_reasoning,
+            prompt,
+            sent: 0,
+            settled: 0,
+            opening,
+            is_marker_extended,
+        }
     }
 
     /// The request that sends the first `entries` of the history.
     fn request(&mut self, entries: usize) -> &mut Prompt {
-        let (pieces, previous) = (&mut self.layout.pieces, self.sent);
+        let (pieces, previous) = (&mut self.pieces, self.sent);
         // A note that stands before the reply was part of the request.
         let is_sent = |piece: &&Piece| piece.at < entries + usize::from(piece.entry().is_none());
         self.sent += pieces[previous..].iter().take_while(is_sent).count();
@@ -78,8 +86,8 @@ impl<'s, 'a> Growth<'s, 'a> {
 
     /// As the engine does: the opening, the end and, if that is too far on to find it, the `previous` end.
     fn mark(&mut self, previous: usize) {
-        let (settings, prompt) = (self.scene.settings, &mut self.prompt);
-        let new_entries = self.layout.pieces[previous..self.sent].iter().filter_map(Piece::entry);
+        let (settings, prompt) = (self.settings, &mut self.prompt);
+        let new_entries = self.pieces[previous..self.sent].iter().filter_map(Piece::entry);
         if let Some(marker) = new_entries.flat_map(|entry| &entry.markers).last() {
             self.is_marker_extended = marker.extended;
         }

@@ -2,12 +2,12 @@
 
 use super::Structure;
 use super::pins::{self, Opening};
-use crate::count::Counter;
-use crate::hash::{Hash, Index};
-use crate::options::Settings;
-use crate::read::action::{How, file_name};
-use crate::read::{Entry, Part, PartId, Role, Transcript};
-use crate::text::rules::Cues;
+use crate::base::hash::{Hash, Index};
+use crate::base::text::rules::Cues;
+use crate::history::Counter;
+use crate::history::action::{How, file_name};
+use crate::history::{Entry, Part, PartId, Role, Transcript};
+use crate::settings::Settings;
 use serde::Serialize;
 
 /// From the shortest lifetime to the longest.
@@ -69,7 +69,7 @@ impl<'t> Latest<'t> {
         part.action().files.iter().filter(|touch| touch.how >= How::Read).find_map(|touch| {
             let (path, entry, how) = self.changes[*self.change.get(&Hash::of(file_name(&touch.path)))?];
             let replaces = touch.how == How::Read || how >= How::Overwritten;
-            (entry > id.entry && replaces && crate::read::action::same_file(path, &touch.path))
+            (entry > id.entry && replaces && crate::history::action::same_file(path, &touch.path))
                 .then(|| format!("superseded: message {} changes {}", message(entry), touch.path))
         })
     }
@@ -126,7 +126,7 @@ fn sort_old_entry(transcript: &Transcript, latest: &Latest, cues: &Cues, index: 
 pub fn sort(transcript: &Transcript, settings: &Settings, counter: &Counter, pinned_messages: &[usize]) -> Vec<Sorted> {
     let rules = settings.format.rules();
     let opening = Opening::of(transcript);
-    let recent = Structure::of(transcript, 0..transcript.len(), rules).recent(transcript, settings.keep_turns);
+    let recent = Structure::of(transcript, 0..transcript.len(), rules).recent(transcript, settings.kept_turns());
     let held = pins::stretches(
         transcript,
         &mut pins::held(transcript, pinned_messages),
@@ -141,7 +141,7 @@ pub fn sort(transcript: &Transcript, settings: &Settings, counter: &Counter, pin
             Role::System => pinned("a standing instruction"),
             _ if index < opening.end || opening.task == Some(index) => pinned("the original task"),
             _ if is_held => pinned("pinned by the caller, or needed by the provider"),
-            _ if index >= recent => (Category::Recent, format!("within the last {} turns", settings.keep_turns)),
+            _ if index >= recent => (Category::Recent, format!("within the last {} turns", settings.kept_turns())),
             _ => sort_old_entry(transcript, &latest, &cues, index),
         };
         (entry, lifetime)

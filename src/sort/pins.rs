@@ -1,7 +1,7 @@
 //! What stays in the prompt, as it is, however old.
 
-use crate::order;
-use crate::read::{Entry, Kind, Role, Transcript};
+use crate::base::order;
+use crate::history::{Entry, Kind, Role, Transcript};
 use std::ops::Range;
 
 /// How far a greeting may put off the task, and how many messages may add to the task before the first reply.

@@ -1,8 +1,8 @@
 //! Pairs calls with results, and finds from that the turns and the places where a cut or a note is legal.
 
-use crate::order;
-use crate::read::formats::Rules;
-use crate::read::{Entry, Link, PartId, Place, Role, Side, Transcript};
+use crate::base::order;
+use crate::formats::Rules;
+use crate::history::{Entry, Link, PartId, Place, Role, Side, Transcript};
 use std::ops::Range;
 
 /// The place before an entry.

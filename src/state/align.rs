@@ -1,9 +1,9 @@
 //! Brings the state into line with a history that does not simply extend the last one.
 
 use super::{Anchor, Checkpoint, Excerpts, State};
-use crate::hash::Hash;
-use crate::read::Transcript;
-use crate::record::markup;
+use crate::base::hash::Hash;
+use crate::history::Transcript;
+use crate::history::markup;
 
 /// A decision whose own entries are lost is tied to this many of the oldest that remain.
 const LEAST_ANCHOR: usize = 8;

@@ -1,7 +1,7 @@
 //! The token counts of the last request's long texts, so that a compactor rebuilt from state need not count them again.
 
 use super::Anchor;
-use crate::read::{Part, Transcript};
+use crate::history::{Part, Transcript};
 use crate::record::Record;
 use serde::{Deserialize, Serialize};
 

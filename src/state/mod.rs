@@ -4,6 +4,7 @@
 //! Released states must open in every later release; `tests/fixtures` holds one of each version.
 
 mod align;
+mod calibration;
 mod counts;
 mod seen;
 mod span;
@@ -12,12 +13,12 @@ pub use counts::Counts;
 pub use seen::Seen;
 pub use span::Span;
 
-use crate::count::Calibration;
-use crate::error::{Code, Result};
-use crate::hash::Hash;
-use crate::json::Node;
+use crate::base::error::{Code, Result};
+use crate::base::hash::Hash;
+use crate::base::json::Node;
+use crate::history::Transcript;
 use crate::metrics::Tally;
-use crate::read::Transcript;
+pub use calibration::{Calibration, Gauge};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -213,7 +214,9 @@ impl State {
         State { version: VERSION, format: format.into(), ..State::default() }
     }
 
-    pub fn open(saved: &Node, format: &str) -> Result<State> {
+    pub fn open(saved: &str, format: &str) -> Result<State> {
+        let saved: serde_json::Value = serde_json::from_str(saved).unwrap_or_default();
+        let saved = &Node::from(&saved);
         let version = saved.get("version");
         let problem = match State::deserialize(saved) {
             _ if !matches!(saved, Node::Map(_)) => {
@@ -332,4 +335,11 @@ impl Checkpoint {
     pub fn shows(&self, summary: &Summary) -> bool {
         self.summary.is_some_and(|(id, _)| id == summary.id)
     }
+}
+
+/// A stored state less all that it learnt from usage and errors, for a caller who may not be the one that taught it.
+pub fn without_learnt(saved: &str, format: &str) -> Result<String> {
+    let mut state = State::open(saved, format)?;
+    (state.calibration, state.max_raw, state.max_bytes, state.missed_permille) = Default::default();
+    Ok(state.save())
 }

@@ -1,8 +1,8 @@
 //! Enough about the last history to know it again after it has lost its oldest messages.
 
 use super::Anchor;
-use crate::hash::Hash;
-use crate::read::{Entry, Part, Transcript};
+use crate::base::hash::Hash;
+use crate::history::{Entry, Part, Transcript};
 use serde::{Deserialize, Serialize};
 
 const TRAIL_ENTRIES: usize = 1024;
@@ -80,7 +80,7 @@ impl Seen {
         // Beyond the trail, a message deleted from the middle would look the same.
         let is_checked = overlap <= TRAIL_ENTRIES || entries[0].fingerprint != self.first;
         let size =
-            |(_, part): (_, &crate::read::Part)| part.text.len() + part.link().map_or(0, |link| 4 * link.id.len());
+            |(_, part): (_, &crate::history::Part)| part.text.len() + part.link().map_or(0, |link| 4 * link.id.len());
         let is_distinctive = overlap >= 8 || transcript.parts(0..overlap).map(size).sum::<usize>() >= DISTINCTIVE_BYTES;
         (is_checked && is_distinctive).then_some(self.anchor.0 - overlap)
     }

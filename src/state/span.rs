@@ -1,8 +1,8 @@
 //! Ranges of the history. A record quotes thousands, so a list of them is stored as base64 of small numbers:
 //! each span is its distance from the one before, and its length.
 
-use crate::order;
-use crate::read::{PartId, Transcript};
+use crate::base::order;
+use crate::history::{PartId, Transcript};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serializer, de};

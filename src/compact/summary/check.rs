@@ -1,12 +1,13 @@
 //! Decides whether a reply is a summary, and puts back the names that it dropped.
 
 use super::prompt::is_instruction;
-use crate::count::Counter;
-use crate::count::estimate::estimate;
-use crate::hash::{Hash, Set};
-use crate::json::Node;
-use crate::read::usage::Usage;
-use crate::text::{self, names::names};
+use crate::base::estimate::estimate;
+use crate::base::hash::{Hash, Set};
+use crate::base::json::Node;
+use crate::base::text;
+use crate::base::text::names::names;
+use crate::formats::usage::Usage;
+use crate::history::Counter;
 
 /// Keeps the state small, whatever the tokenizer.
 const MOST_BYTES: usize = 9500;
@@ -60,7 +61,9 @@ pub struct Reply {
     pub text: String,
     /// Why there is no text: a throw, a timeout or a value of another type.
     pub failure: Option<String>,
-    finish_reason: String,
+    pub finish_reason: String,
+    /// The callback read `messages`, so its writer may have seen turns beyond those in `prompt`.
+    pub saw_messages: bool,
     pub usage: Option<Usage>,
 }
 
@@ -83,6 +86,7 @@ impl Reply {
         Reply {
             text: answer.trim().into(),
             failure: None,
+            saw_messages: node.get("sawMessages").is_true(),
             finish_reason: reason.text().unwrap_or(reason.str("unified")).into(),
             usage: Usage::read(node.get("usage")),
         }

@@ -7,8 +7,8 @@ pub use check::{Reply, section};
 pub use prompt::own_model_instruction;
 
 use super::carried_record;
-use crate::count::Counter;
-use crate::record::markup;
+use crate::history::Counter;
+use crate::history::markup;
 use crate::scene::Scene;
 use crate::state::Anchor;
 use std::collections::VecDeque;
@@ -54,7 +54,7 @@ impl Job {
         let window = settings.summary_model.window.unwrap_or(assumed);
         let max_tokens = max_tokens.min(window / 6);
         let task = scene.opening.task.map_or("", |task| scene.transcript.entries[task].first_text());
-        let task = crate::text::abridged(task, (window as usize / 8).min(2000));
+        let task = crate::base::text::abridged(task, (window as usize / 8).min(2000));
         // The summariser's vocabulary may be denser than the one that we count in.
         let density = if settings.summary_model.known { settings.summary_model.token_ratio * 1.1 } else { 1.35 };
         let frame = scene.counter.text(&prompt::write(&task, so_far, "", max_tokens)) + max_tokens / 4 * 5;

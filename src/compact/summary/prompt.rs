@@ -1,14 +1,15 @@
 //! What the summariser is told and shown.
 
 use super::Portion;
+use crate::base::text;
+use crate::base::text::abridged;
 use crate::compact::ledger::has_failed;
 use crate::compact::quotes;
-use crate::options::Method;
-use crate::read::{Part, PartId, Role};
-use crate::record::markup;
+use crate::history::markup;
+use crate::history::{Part, PartId, Role};
+use crate::scene::Method;
 use crate::scene::Scene;
 use crate::state::Anchor;
-use crate::text::{self, abridged};
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -60,10 +61,10 @@ pub fn own_model_instruction(max_tokens: u32) -> String {
 /// A part's tag and text. Where code keeps the files and commands, the summariser needs only a glimpse of them.
 fn shown(scene: &Scene, id: PartId, part: &Part) -> Option<(&'static str, String)> {
     let entry = &scene.transcript.entries[id.entry];
-    let glimpse = |bytes: usize| if scene.settings.method == Method::Summary { usize::MAX } else { bytes };
+    let glimpse = |bytes: usize| if scene.settings.method() == Method::Summary { usize::MAX } else { bytes };
     Some(match part.call() {
         _ if entry.ours => return None,
-        Some(call) if scene.settings.method == Method::Summary => ("call", format!("{} {}", call.name, part.text)),
+        Some(call) if scene.settings.method() == Method::Summary => ("call", format!("{} {}", call.name, part.text)),
         Some(call) => ("call", format!("{} {}", call.name, part.action().brief(160))),
         None if scene.transcript.is_output(id) => {
             let is_file = || {

@@ -2,8 +2,9 @@
 
 use super::pool::{Chunk, Kind, Line, Pool, Source, Usage, bare};
 use super::staleness::Changes;
-use crate::hash::Hash;
-use crate::text::{self, names::names};
+use crate::base::hash::Hash;
+use crate::base::text;
+use crate::base::text::names::names;
 use std::ops::Range;
 
 const CHUNK_LINES: usize = 10;

@@ -3,14 +3,14 @@
 use super::chunking::{Chunker, Standing};
 use super::pool::{Age, Chunk, File, Kind, LAST_TURNS, Pool, Source};
 use super::staleness::Changes;
+use crate::base::hash::{Hash, Index, Set};
+use crate::base::text;
 use crate::compact::ledger::has_failed;
-use crate::hash::{Hash, Index, Set};
-use crate::read::action::{How, Touch, Use, file_name, same_file};
-use crate::read::{Part, PartId, Role, Transcript};
-use crate::record::markup;
+use crate::history::action::{How, Touch, Use, file_name, same_file};
+use crate::history::markup;
+use crate::history::{Part, PartId, Role, Transcript};
 use crate::sort::pins;
 use crate::state::Span;
-use crate::text;
 use std::ops::Range;
 
 /// Text further back than this is a candidate only if the last record held it.

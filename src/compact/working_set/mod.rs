@@ -7,11 +7,11 @@ mod select;
 mod staleness;
 pub mod worth;
 
-use crate::decide::cost::{CostModel, USUAL_CARRYING_SHARE};
-use crate::emit::{Layout, place_for_note};
-use crate::models::Vendor;
-use crate::options::Method;
-use crate::read::action::How;
+use crate::base::cost::{CostModel, USUAL_CARRYING_SHARE};
+use crate::base::models::Vendor;
+use crate::history::action::How;
+use crate::request::{Layout, place_for_note};
+use crate::scene::Method;
 use crate::scene::Scene;
 use crate::state::{Anchor, Checkpoint, Excerpts, Reminder};
 use gather::{Scope, gather};
@@ -52,7 +52,7 @@ pub fn reminder(scene: &Scene, layout: &Layout, checkpoint: &Checkpoint, tokens:
     let (transcript, end) = (scene.transcript, scene.transcript.len());
     // Some APIs reject a user message straight after a result, and Gemini may answer one with nothing.
     let model = &scene.settings.model;
-    if scene.settings.method != Method::WorkingSet || !model.known || model.vendor == Vendor::Google {
+    if scene.settings.method() != Method::WorkingSet || !model.known || model.vendor == Vendor::Google {
         return None;
     }
     let actions = transcript.parts(scene.state.seen.anchor.0..end).filter(|(id, _)| transcript.is_action(*id));

@@ -1,10 +1,11 @@
 //! The chunks that could be kept, the evidence of what is in use, and what the prompt already holds.
 
 use super::staleness::Changes;
-use crate::hash::{Hash, Index};
-use crate::read::PartId;
+use crate::base::hash::{Hash, Index};
+use crate::base::text;
+use crate::base::text::names::names;
+use crate::history::PartId;
 use crate::state::Span;
-use crate::text::{self, names::names};
 use std::ops::Range;
 
 /// A name in one of these turns is in use now.

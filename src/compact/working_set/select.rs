@@ -2,9 +2,9 @@
 
 use super::pool::{Chunk, Kind, Pool};
 use super::worth;
-use crate::count::estimate::estimate;
-use crate::order;
-use crate::read::Transcript;
+use crate::base::estimate::estimate;
+use crate::base::order;
+use crate::history::Transcript;
 use crate::state::{Excerpts, Span, stored_bytes};
 use std::collections::BinaryHeap;
 

@@ -1,8 +1,8 @@
 //! What later edits did to a file, so that no excerpt shows a line that is gone.
 
 use super::pool::bare;
-use crate::hash::{Hash, Set};
-use crate::text;
+use crate::base::hash::{Hash, Set};
+use crate::base::text;
 use memchr::memmem::Finder;
 
 /// Edits within a line are found by search, so only the newest few are tracked.

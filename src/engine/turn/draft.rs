@@ -1,6 +1,6 @@
-use crate::count::Gauge;
-use crate::emit::{Continuity, Layout, View};
+use crate::request::{Continuity, Layout, View};
 use crate::scene::Scene;
+use crate::state::Gauge;
 
 /// A request that could be sent.
 pub struct Draft<'a> {

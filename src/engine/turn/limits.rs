@@ -3,7 +3,7 @@
 use super::Draft;
 use crate::compact::plan::Limits;
 use crate::engine::Engine;
-use crate::read::overflow::Overflow;
+use crate::formats::overflow::Overflow;
 
 /// The most raw tokens that the provider's errors allow.
 pub fn raw_cap(engine: &Engine, current: &Draft) -> u32 {

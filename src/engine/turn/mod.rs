@@ -8,18 +8,21 @@ pub use draft::Draft;
 pub use limits::raw_cap;
 
 use super::{Ask, Engine};
+use crate::base::error::Result;
+use crate::base::text::grouped;
+use crate::compact;
 use crate::compact::plan::{Limits, Plan, Planner};
 use crate::compact::summary::Job;
-use crate::compact::{self, working_set};
-use crate::decide::classify::{self, Verdict};
-use crate::decide::{self, Cause, Decision, Situation};
-use crate::emit::View;
-use crate::error::Result;
-use crate::read::overflow::Overflow;
+use crate::compact::working_set;
+use crate::decide;
+use crate::decide::classify;
+use crate::decide::classify::Verdict;
+use crate::decide::{Cause, Decision, Situation};
+use crate::formats::overflow::Overflow;
 use crate::record::{Record, Written};
+use crate::request::View;
 use crate::scene::Scene;
 use crate::state::{Checkpoint, Clip};
-use crate::text::grouped;
 
 pub enum Next<'a> {
     Classify(String),
@@ -220,7 +223,10 @@ impl<'s, 'a> Turn<'s, 'a> {
         if needs_summary && (is_backing_off || !self.may_ask()) {
             return self.send(decision.hold(Cause::BackingOff, "there is no usable summary"), None);
         }
-        if scene.settings.classifies && !is_demanded {
+        if scene.settings.classifies
+            && scene.settings.policy != crate::settings::PolicyName::SlidingWindow
+            && !is_demanded
+        {
             let why = match call.verdict {
                 None if turn >= state.classify_backoff.until_turn => {
                     return Next::Classify(classify::prompt(scene, &layout.live.turns));

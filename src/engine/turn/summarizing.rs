@@ -2,12 +2,14 @@
 
 use super::{Turn, raw_cap};
 use crate::compact::plan::{Plan, Planner};
-use crate::compact::summary::{self, Job};
+use crate::compact::summary;
+use crate::compact::summary::Job;
 use crate::compact::{quotes, working_set};
-use crate::emit::{self, Continuity, Layout, Piece, markers};
 use crate::engine::Ask;
-use crate::options::Method;
-use crate::read::Role;
+use crate::history::Role;
+use crate::request;
+use crate::request::{Continuity, Layout, Piece, markers};
+use crate::scene::Method;
 
 impl<'a> Turn<'_, 'a> {
     /// The history may have changed under the first summary, but not for ever.
@@ -34,11 +36,12 @@ impl<'a> Turn<'_, 'a> {
         let (earlier, upto) = summary::latest(scene, plan.cut);
         let is_little = || {
             let prose = quotes::agent_prose(scene, upto..plan.cut, &[]);
-            scene.settings.method == Method::WorkingSet
+            scene.settings.method() == Method::WorkingSet
                 && quotes::fits_whole(scene, &prose, (working_set::NOTES_TOKENS - 100).min(plan.space / 12))
         };
         let is_new = upto.max(scene.opening.end) < plan.cut;
         scene.settings.summarizes
+            && scene.settings.policy != crate::settings::PolicyName::SlidingWindow
             && is_new
             && plan.summary_tokens().is_some()
             && !(may_defer && !earlier.is_empty() && is_little())
@@ -48,7 +51,7 @@ impl<'a> Turn<'_, 'a> {
         let job = Job::new(self.scene, plan.cut, plan.summary_tokens()?);
         let mut ask = Ask::alone(self.scene.settings.format, job.prompt()?, job.max_tokens);
         if let Some(pieces) = self.cached_prefix(plan.cut, job.max_tokens).filter(|_| job.is_single()) {
-            ask.messages = emit::output(self.scene.settings.format, &pieces).0;
+            ask.messages = request::output(self.scene.settings.format, &pieces).0;
             ask.record = self.engine.checkpoint().map(|(_, record)| record.texts()).unwrap_or_default();
         }
         Some((job, ask))
@@ -69,7 +72,7 @@ impl<'a> Turn<'_, 'a> {
             .count();
         layout.pieces.truncate((through + notes).max(layout.live_start));
         let continuity = Continuity::of(scene, &layout);
-        markers::place(scene, &mut layout, &continuity);
+        markers::place(&scene.marking(), &mut layout, &continuity);
         layout.pieces.push(Piece::said(scene, Role::User, summary::own_model_instruction(max_tokens), end));
         let raw = Continuity::tokens_before(scene, &layout, layout.pieces.len() - layout.body);
         let window =

@@ -1,7 +1,7 @@
 //! Claude Code's session logs. Each line names its parent, so a log is a tree, and a reply takes a line for each block.
 
 use super::draft::{BRANCHES_NOTE, Call, Draft, Usage, count, time_of};
-use crate::json::Node;
+use crate::base::json::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const SIDE_CHAINS_NOTE: &str = "Sub-agents' conversations are left out.";

@@ -1,7 +1,7 @@
 //! Codex's rollout logs: Responses items among events. The earliest versions wrote the items bare.
 
 use super::draft::{BRANCHES_NOTE, Call, Draft, Usage, count, time_of};
-use crate::json::Node;
+use crate::base::json::Node;
 
 pub fn is_record(record: &Node) -> bool {
     matches!(record.str("type"), "session_meta" | "response_item") && record.has("payload") || record.has("record_type")
@@ -21,7 +21,7 @@ struct Rollout<'a> {
     /// Some versions log a reply's count ahead of its items.
     early_usage: Option<Usage>,
     /// Counts are logged again whenever rate limits change.
-    last_count: Option<crate::hash::Hash>,
+    last_count: Option<crate::base::hash::Hash>,
     /// Where each turn of the user's starts among the messages.
     user_turns: Vec<usize>,
 }
@@ -41,7 +41,7 @@ impl<'a> Rollout<'a> {
         }
         // Codex opens a session with context of its own in the user's role.
         let text = item.get("content").items().first().map_or("", |part| part.str("text"));
-        let is_context = crate::text::starts_with_any(
+        let is_context = crate::base::text::starts_with_any(
             text,
             &["<environment_context", "<user_instructions", "<turn_aborted", "<skill", "# AGENTS.md"],
         );

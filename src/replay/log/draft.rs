@@ -1,6 +1,6 @@
 //! A transcript being put together from an agent's log.
 
-use crate::json::Node;
+use crate::base::json::Node;
 use std::time::UNIX_EPOCH;
 
 pub const BRANCHES_NOTE: &str = "Turns that the user went back on are left out.";

@@ -1,7 +1,7 @@
 //! JSON and JSON Lines, read and written with keys in their order, since a provider's cache depends on it.
 
-use crate::json::Node;
-use crate::text;
+use crate::base::json::Node;
+use crate::base::text;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;

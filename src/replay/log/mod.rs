@@ -6,8 +6,8 @@ mod draft;
 mod json;
 
 use super::recording::{self, Recording};
-use crate::error::{Code, Error, Result};
-use crate::json::Node;
+use crate::base::error::{Code, Error, Result};
+use crate::base::json::Node;
 use json::{Json, Source};
 
 /// Each takes far more memory than text, and WebAssembly has 4 GiB.

@@ -1,10 +1,10 @@
 //! Plays a case `{ options, state, system, tools, messages, steps }` as the facade would. See `seeds.mjs`.
 
-use context_compactor::compact::summary::Reply;
+use context_compactor::base::error::Result;
+use context_compactor::base::json::Node;
+use context_compactor::engine::Reply;
 use context_compactor::engine::{Ask, Engine, Step};
-use context_compactor::error::Result;
-use context_compactor::json::Node;
-use context_compactor::options::{Request, Settings};
+use context_compactor::settings::{Request, Settings};
 use context_compactor::state::State;
 use serde_json::Value;
 

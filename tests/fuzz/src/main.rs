@@ -9,9 +9,9 @@ mod wasm;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use context_compactor::json::{Node, Sample};
-use context_compactor::models::{Model, Vendor};
-use context_compactor::read::media::{Media, measure};
+use context_compactor::base::json::{Node, Sample};
+use context_compactor::base::models::{Model, Vendor};
+use context_compactor::formats::media::{Media, measure};
 use context_compactor::replay::log;
 
 fn run(target: &str, input: &[u8]) {

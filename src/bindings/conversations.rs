@@ -1,0 +1,1 @@
+//! The matching of requests to conversations, for JavaScript.

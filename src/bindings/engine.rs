@@ -1,0 +1,175 @@
+//! Arguments arrive on tapes (see `json::tape`), and results leave as JSON text.
+
+use super::to_json;
+use crate::base::error::{Code, Error};
+use crate::base::json::Node;
+use crate::base::json::tape::Tape;
+use crate::engine::Reply;
+use crate::engine::{Engine, Step};
+use crate::formats::overflow::Overflow;
+use crate::history::Tokenizer;
+use crate::settings::{Request, Settings};
+use js_sys::Function;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(js_name = Engine)]
+pub struct JsEngine(Engine);
+
+fn tokenizer(count: Function) -> Result<Tokenizer, Error> {
+    let tokenizer = move |text: &str| {
+        let tokens = count.call1(&JsValue::NULL, &text.into()).ok()?.as_f64()?;
+        (0.0..=1e8).contains(&tokens).then(|| tokens.ceil() as u32)
+    };
+    match tokenizer("A sample.") {
+        Some(_) => Ok(Box::new(tokenizer)),
+        None => Err(Code::InvalidOptions.because("`tokenizer.count` must return a number, at once, for any text.")),
+    }
+}
+
+#[wasm_bindgen(js_class = Engine)]
+impl JsEngine {
+    #[wasm_bindgen(constructor)]
+    pub fn new(options: &[u8], count: Option<Function>, state: Option<String>) -> Result<JsEngine, Error> {
+        let settings = Settings::read(&Tape::first(options))?;
+        Ok(JsEngine(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?))
+    }
+
+    pub fn read(&mut self, from: usize, messages: &[u8]) -> Result<bool, Error> {
+        self.0.read(from, Tape(messages))
+    }
+
+    #[wasm_bindgen(js_name = readPreamble)]
+    pub fn read_preamble(&mut self, system_and_tools: &[u8]) -> Result<(), Error> {
+        let mut tape = Tape(system_and_tools);
+        self.0.read_preamble(&tape.next().unwrap_or(Node::Null), &tape.next().unwrap_or(Node::Null))
+    }
+
+    pub fn pin(&mut self, messages: Vec<usize>) {
+        self.0.pinned = messages;
+    }
+
+    pub fn begin(&mut self, options: &[u8], clock: f64) -> Result<(), Error> {
+        self.0.begin(Request::read(&Tape::first(options), clock)?);
+        Ok(())
+    }
+
+    pub fn step(&mut self) -> Result<String, Error> {
+        let mut step = self.0.step()?;
+        if let Step::Done(done) = &mut step
+            && let Some(shown) = &mut done.shown
+        {
+            shown.record.text.clear();
+        }
+        Ok(to_json(&step))
+    }
+
+    /// Apart from the step, because escaping and parsing it would take longer than all the rest.
+    #[wasm_bindgen(js_name = recordText)]
+    pub fn record_text(&self) -> JsValue {
+        JsValue::from_str(self.0.record_texts().first().map_or("", String::as_str))
+    }
+
+    pub fn classified(&mut self, reply: &[u8]) {
+        self.0.classified(&Reply::read(&Tape::first(reply)));
+    }
+
+    pub fn summarized(&mut self, reply: &[u8]) -> Option<String> {
+        self.0.summarized(&Reply::read(&Tape::first(reply))).map(|ask| to_json(&ask))
+    }
+
+    #[wasm_bindgen(js_name = abandonSummary)]
+    pub fn abandon_summary(&mut self) {
+        self.0.abandon_summary();
+    }
+
+    pub fn observe(&mut self, usage: &[u8]) -> Result<(), Error> {
+        self.0.observe(&Tape::first(usage))
+    }
+
+    pub fn remember(&mut self, text: &str) -> Result<(), Error> {
+        self.0.remember(text)
+    }
+
+    pub fn recall(&self, query: &str) -> Option<String> {
+        self.0.recall(query)
+    }
+
+    #[wasm_bindgen(js_name = runTool)]
+    pub fn run_tool(&mut self, name: &str, input: &[u8]) -> Option<String> {
+        self.0.run_tool(name, &Tape::first(input))
+    }
+
+    pub fn sort(&self) -> String {
+        to_json(&self.0.sort())
+    }
+
+    pub fn metrics(&self) -> String {
+        to_json(&self.0.metrics())
+    }
+
+    pub fn tools(&self) -> String {
+        to_json(&self.0.tools())
+    }
+
+    pub fn state(&self) -> String {
+        self.0.save()
+    }
+
+    #[wasm_bindgen(js_name = timeoutMs)]
+    pub fn timeout_ms(&self) -> f64 {
+        self.0.settings.timeout_ms
+    }
+
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        self.0.transcript.bytes
+    }
+}
+
+#[wasm_bindgen(js_name = isOverflow)]
+pub fn is_overflow(error: &str) -> bool {
+    Overflow::read(error).is_certain()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use js_sys::Reflect;
+    use wasm_bindgen_test::wasm_bindgen_test;
+
+    /// The tape for an object whose values are strings or, where `None`, functions.
+    fn tape(fields: &[(&str, Option<&str>)]) -> Vec<u8> {
+        let text = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
+        let mut bytes = [&[6][..], &(fields.len() as u32).to_le_bytes()].concat();
+        for (key, value) in fields {
+            bytes.extend(text(key));
+            bytes.extend(value.map_or(vec![9], |value| [vec![4], text(value)].concat()));
+        }
+        bytes
+    }
+
+    fn engine(count: Option<Function>) -> Result<JsEngine, Error> {
+        JsEngine::new(&tape(&[("format", Some("openai-chat")), ("model", Some("gpt-4o"))]), count, None)
+    }
+
+    #[wasm_bindgen_test]
+    fn a_javascript_tokenizer_does_the_counting() {
+        let mut engine = engine(Some(Function::new_with_args("text", "return text.length * 100"))).unwrap();
+        assert!(engine.read(0, &tape(&[("role", Some("user")), ("content", Some("hello"))])).unwrap());
+        assert!(engine.step().unwrap().contains(r#""tokens":504"#));
+    }
+
+    #[wasm_bindgen_test]
+    fn a_tokenizer_that_throws_is_refused() {
+        let error = engine(Some(Function::new_no_args("throw new Error('no')"))).err().unwrap();
+        assert_eq!(error.code, Code::InvalidOptions);
+    }
+
+    #[wasm_bindgen_test]
+    fn an_error_crosses_with_its_code_and_the_engine_lives_on() {
+        let mut engine = engine(None).unwrap();
+        let error = JsValue::from(engine.read(0, &tape(&[("role", Some("robot"))])).unwrap_err());
+        assert_eq!(Reflect::get(&error, &"code".into()).unwrap(), "invalid_history");
+        assert!(engine.read(0, &tape(&[("role", Some("user")), ("content", Some("hello"))])).unwrap());
+    }
+}

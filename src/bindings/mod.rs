@@ -1,0 +1,33 @@
+//! The only code that knows JavaScript. `pkg/src` is its only caller.
+
+#[cfg(feature = "engine")]
+mod conversations;
+#[cfg(feature = "engine")]
+mod engine;
+#[cfg(feature = "replay")]
+mod replay;
+
+use crate::base::error::Error;
+use serde::Serialize;
+use wasm_bindgen::JsValue;
+
+/// Smaller than the standard allocator, and quicker on the many small blocks of a history.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
+/// Plain objects, with `null` for what is unset.
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or(JsValue::NULL)
+}
+
+/// For large values, which `JSON.parse` builds faster than a call for each field does.
+pub fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// `{ code, message }`, which the facade turns into a `CompactorError`.
+impl From<Error> for JsValue {
+    fn from(error: Error) -> JsValue {
+        to_js(&error)
+    }
+}

@@ -1,0 +1,1 @@
+//! Tells the conversations that share one way in apart.

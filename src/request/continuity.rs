@@ -1,0 +1,99 @@
+//! How much of a request repeats the one before. That decides what the cache serves and which reasoning is still valid.
+
+use super::{Layout, Piece};
+use crate::base::hash::Hash;
+use crate::history::total;
+use crate::scene::Scene;
+use crate::state::{Anchor, Sent};
+
+const TRAIL: usize = 32;
+
+pub struct Continuity {
+    head: Hash,
+    /// The fingerprint of each prefix of the body, from the empty one on.
+    prefixes: Vec<Hash>,
+    /// How many pieces of the body the opening takes.
+    pub opening: usize,
+    /// How many pieces of the body are known to be as they were sent.
+    pub shared: usize,
+    pub extends: bool,
+    pub head_changed: bool,
+    has_rival: bool,
+}
+
+impl Continuity {
+    pub fn of(scene: &Scene, layout: &Layout) -> Continuity {
+        let (system, body) = layout.pieces.split_at(layout.body);
+        let head = system
+            .iter()
+            .fold(scene.preamble.fingerprint.then(scene.state.model), |hash, piece| hash.then(piece.fingerprint));
+        let mut prefixes = Vec::with_capacity(body.len() + 1);
+        prefixes.push(Hash(0));
+        body.iter().for_each(|piece| prefixes.push(prefixes[prefixes.len() - 1].then(piece.fingerprint)));
+        let opening = body.iter().take_while(|piece| piece.at < scene.opening.end).count();
+        let mut continuity =
+            Continuity { head, prefixes, opening, shared: 0, extends: true, head_changed: false, has_rival: false };
+        if let Some(sent) = &scene.state.sent {
+            continuity.compare(sent);
+        }
+        continuity
+    }
+
+    fn compare(&mut self, sent: &Sent) {
+        (self.head_changed, self.has_rival) = (sent.head != self.head, sent.has_rival);
+        let Anchor(len, hash) = sent.body;
+        self.extends = !self.head_changed && self.prefixes.get(len) == Some(&hash);
+        let mut known = (0..len).rev().zip(sent.trail.iter().copied()).chain([sent.opening]);
+        let is_shared =
+            |(len, short): &(usize, u32)| self.prefixes.get(*len).is_some_and(|hash| hash.short() == *short);
+        self.shared = match () {
+            _ if self.extends => len,
+            _ if self.head_changed => 0,
+            _ => known.find(is_shared).map_or(0, |(len, _)| len),
+        };
+    }
+
+    pub fn is_repeat(&self) -> bool {
+        self.extends && self.shared + 1 == self.prefixes.len()
+    }
+
+    /// Whether some of Claude's reasoning now follows anything but what it was written after.
+    pub fn strands_reasoning(&self, layout: &Layout) -> bool {
+        let unshared = &layout.pieces[layout.body + self.shared..];
+        let is_verbatim = |piece: &&Piece| piece.entry().is_some_and(|entry| entry.fingerprint == piece.fingerprint);
+        let verbatim = unshared.iter().take_while(is_verbatim).count();
+        // A result that was added or shortened comes after the reasoning in its own message.
+        let lacks_nothing = |piece: &&Piece| piece.edit.as_ref().is_none_or(|edit| edit.omitted.is_empty());
+        let trusted = if self.extends && !self.has_rival {
+            verbatim + unshared.get(verbatim).filter(lacks_nothing).iter().len()
+        } else {
+            0
+        };
+        unshared[trusted..].iter().any(Piece::has_claude_reasoning)
+    }
+
+    /// Fingerprints leave reasoning out, so they do not show that stripping it changed what was sent.
+    pub fn break_at_stripped_reasoning(&mut self, unstripped: &Layout) {
+        let first = unstripped.pieces[unstripped.body..].iter().position(Piece::has_claude_reasoning);
+        if let Some(first) = first.filter(|&first| first < self.shared) {
+            (self.shared, self.extends) = (first, false);
+        }
+    }
+
+    /// The raw tokens of the first `pieces` of the body, with all that comes before it.
+    pub fn tokens_before(scene: &Scene, layout: &Layout, pieces: usize) -> u32 {
+        scene.preamble.tokens() + total(layout.pieces[..layout.body + pieces].iter().map(|piece| piece.tokens))
+    }
+
+    /// What the next request will be compared with.
+    pub fn sent(&self) -> Sent {
+        let len = self.prefixes.len() - 1;
+        Sent {
+            head: self.head,
+            body: Anchor(len, self.prefixes[len]),
+            trail: self.prefixes[..len].iter().rev().take(TRAIL).map(|hash| hash.short()).collect(),
+            opening: (self.opening, self.prefixes[self.opening].short()),
+            ..Sent::default()
+        }
+    }
+}

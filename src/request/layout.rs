@@ -1,0 +1,330 @@
+//! Derives the request from the history and the decisions: pinned messages, the record, then live turns, mended.
+
+use super::{Origin, Piece};
+use crate::base::hash::Hash;
+use crate::base::models::{Reasoning, Vendor};
+use crate::base::order;
+use crate::base::text;
+use crate::compact::clip;
+use crate::formats::{Answer, Rules};
+use crate::history::markup;
+use crate::history::{Kind, PartId, Role};
+use crate::history::{MESSAGE_OVERHEAD, total};
+use crate::record::Record;
+use crate::scene::Scene;
+use crate::sort::{Structure, Unanswered};
+use crate::state::{Checkpoint, Clip, Fact};
+use serde_json::Value;
+
+const NO_RESULT: &str = "No result was recorded: the call was interrupted or cancelled.";
+const ANSWER_TOKENS: u32 = 24;
+const STRAY_BYTES: usize = 600;
+
+/// The decisions to apply.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub checkpoint: Option<(&'a Checkpoint, &'a Record)>,
+    pub clips: &'a [Clip],
+    pub bare_until: usize,
+}
+
+pub struct Mend {
+    pub entry: usize,
+    pub what: &'static str,
+    /// Whether something that the caller may want back was left out.
+    pub lost_content: bool,
+}
+
+pub struct Layout<'a> {
+    pub pieces: Vec<Piece<'a>>,
+    /// Where the pieces after the system prompt start, and where the live ones do.
+    pub body: usize,
+    pub live_start: usize,
+    pub live: Structure,
+    /// The system prompt and tools included.
+    pub raw: u32,
+    pub bytes: usize,
+    /// For each fact that is not in the record, its id and the entry that its note stands before.
+    pub placed: Vec<(u32, usize)>,
+    pub mends: Vec<Mend>,
+    pub shortened: Vec<usize>,
+}
+
+struct Builder<'s, 'a> {
+    scene: &'s Scene<'a>,
+    view: View<'s>,
+    rules: Rules,
+    pieces: Vec<Piece<'a>>,
+    body: usize,
+    /// The next piece did not follow the last one in the history.
+    at_seam: bool,
+    mends: Vec<Mend>,
+    shortened: Vec<usize>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(scene: &Scene<'a>, view: View) -> Layout<'a> {
+        let (transcript, rules) = (scene.transcript, scene.settings.format.rules());
+        let upto = view.checkpoint.map_or(0, |(checkpoint, _)| checkpoint.upto);
+        let mut pieces = Vec::with_capacity(transcript.len() - upto + 8);
+        pieces
+            .extend(transcript.system.iter().map(|entry| Piece::of(scene, entry, 0)).filter(|piece| !piece.is_empty()));
+        let body = pieces.len();
+        let mut builder =
+            Builder { scene, view, rules, pieces, body, at_seam: true, mends: Vec::new(), shortened: Vec::new() };
+        if let Some((checkpoint, record)) = view.checkpoint {
+            for stretch in scene.stretches(&checkpoint.kept, upto) {
+                builder.add_stretch(&Structure::of(transcript, stretch, rules), Vec::new());
+                builder.at_seam = true;
+            }
+            builder.push(Piece::written(record, 0, upto));
+            builder.at_seam = true;
+        }
+        let live_start = builder.pieces.len();
+        let live = Structure::of(transcript, upto..transcript.len(), rules);
+        let facts = builder.unrecorded_facts(&live);
+        let note = |&(fact, since): &(&Fact, usize)| {
+            let before = live.next_insertion(since).unwrap_or(since);
+            (since, Piece::said(scene, Role::User, markup::fact_note(&fact.text), before))
+        };
+        let mut notes: Vec<_> = facts.iter().map(note).collect();
+        if let Some((checkpoint, record)) = view.checkpoint {
+            for (reminder, nth) in checkpoint.reminders.iter().zip(1..) {
+                let before = live.next_insertion(reminder.before);
+                notes.extend(before.map(|before| (reminder.before, Piece::written(record, nth, before))));
+            }
+        }
+        builder.add_stretch(&live, notes);
+        builder.finish();
+
+        let Builder { pieces, mends, shortened, .. } = builder;
+        Layout {
+            raw: scene.preamble.tokens() + total(pieces.iter().map(|piece| piece.tokens)),
+            bytes: pieces.iter().map(|piece| piece.bytes).fold(0, usize::saturating_add),
+            placed: facts.iter().map(|(fact, before)| (fact.id, *before)).collect(),
+            live_start: live_start.min(pieces.len()),
+            pieces,
+            body,
+            live,
+            mends,
+            shortened,
+        }
+    }
+
+    pub fn live_pieces(&self) -> &[Piece<'a>] {
+        &self.pieces[self.live_start..]
+    }
+}
+
+/// A new note goes after what was already sent but, if it can, ahead of a message that the user has just typed.
+pub fn place_for_note(scene: &Scene, live: &Structure) -> usize {
+    let (entries, end) = (&scene.transcript.entries, live.range.end);
+    let earliest = scene.state.seen.anchor.0.max(scene.opening.end).max(live.range.start);
+    let before_user =
+        end.checked_sub(1).filter(|&last| last >= earliest && entries[last].is_typed() && live.can_insert(last));
+    before_user.or_else(|| (live.range.start..=end).rev().find(|&at| live.can_insert(at))).unwrap_or(live.range.start)
+}
+
+impl<'s, 'a> Builder<'s, 'a> {
+    fn is_recorded(&self, fact: &Fact) -> bool {
+        self.view.checkpoint.is_some_and(|(checkpoint, _)| fact.id < checkpoint.facts_below)
+    }
+
+    fn unrecorded_facts(&self, live: &Structure) -> Vec<(&'a Fact, usize)> {
+        let (entries, state) = (&self.scene.transcript.entries, self.scene.state);
+        let mut facts = state.facts.iter().filter(|fact| !self.is_recorded(fact)).peekable();
+        if facts.peek().is_none() {
+            return Vec::new();
+        }
+        let free = place_for_note(self.scene, live);
+        let ours: Vec<_> = entries[live.range.clone()].iter().filter(|entry| entry.ours).collect();
+        facts
+            .filter(|fact| !ours.iter().any(|entry| markup::states_fact(entry.first_text(), &fact.text)))
+            .map(|fact| (fact, fact.before.filter(|&before| live.next_insertion(before).is_some()).unwrap_or(free)))
+            .collect()
+    }
+
+    /// Each note comes with the place where it was first sent, which keeps their order if they have to move together.
+    fn add_stretch(&mut self, structure: &Structure, mut notes: Vec<(usize, Piece<'a>)>) {
+        notes.splice(
+            0..0,
+            structure.strays.iter().filter_map(|&stray| Some((stray.entry + 1, self.stray_note(structure, stray)?))),
+        );
+        order::sort_by(&mut notes, |(since, note)| [note.at, *since]);
+        let mut notes = notes.into_iter().map(|(_, note)| note).peekable();
+        let mut answers: Vec<_> =
+            structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
+        order::sort_by(&mut answers, |(entry, _)| [*entry]);
+        let (mut answers, mut strays) = (&answers[..], &structure.strays[..]);
+        for index in structure.range.start..=structure.range.end {
+            while let Some(note) = notes.next_if(|note| note.at <= index) {
+                self.push(note);
+            }
+            if index < structure.range.end {
+                let here =
+                    answers.split_off(..answers.partition_point(|(entry, _)| *entry <= index)).unwrap_or_default();
+                let astray =
+                    strays.split_off(..strays.partition_point(|stray| stray.entry <= index)).unwrap_or_default();
+                self.add_entry(index, here, astray);
+            }
+        }
+    }
+
+    /// The entry that the stand-in for a missing result joins, edits or follows.
+    fn answer_entry(&self, unanswered: &Unanswered) -> usize {
+        match self.answer(unanswered.call) {
+            Some(Answer::Message(_)) => unanswered.due - 1,
+            _ => unanswered.beside.unwrap_or(unanswered.call.entry),
+        }
+    }
+
+    fn answer(&self, call: PartId) -> Option<Answer> {
+        let part = self.scene.transcript.part(call)?;
+        self.scene.settings.format.answer(part.call()?, part.place, NO_RESULT)
+    }
+
+    /// A result with no call cannot be sent as one, so its start is quoted.
+    fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<Piece<'a>> {
+        let transcript = self.scene.transcript;
+        let result = transcript.part(stray).filter(|_| transcript.is_output(stray))?;
+        let before = structure.next_insertion(stray.entry + 1)?;
+        let mut note = format!(
+            "A tool result [{}] came with no call. Its start, as quoted data:\n",
+            self.scene.reference(stray.entry)
+        );
+        markup::quoted_block(markup::HISTORY, "", text::head(&result.text, STRAY_BYTES), &mut note);
+        Some(Piece::said(self.scene, Role::User, markup::note(&note), before))
+    }
+
+    fn add_entry(&mut self, index: usize, answers: &[(usize, &Unanswered)], strays: &[PartId]) {
+        let (scene, entry) = (self.scene, &self.scene.transcript.entries[index]);
+        let is_recorded_note =
+            |fact: &Fact| self.is_recorded(fact) && markup::states_fact(entry.first_text(), &fact.text);
+        if entry.ours && scene.state.facts.iter().any(is_recorded_note) {
+            return;
+        }
+        let mut piece = Piece::of(scene, entry, index);
+        self.mends.extend(entry.flaw.as_ref().map(|flaw| Mend {
+            entry: index,
+            what: flaw.what,
+            lost_content: piece.is_empty(),
+        }));
+        if index < self.view.bare_until {
+            piece.strip_claude_reasoning(scene, entry);
+        }
+        for stray in strays {
+            piece.edit().omitted.push(entry.parts[stray.part].place);
+            self.mends.push(Mend { entry: index, what: "a result or a call without its partner", lost_content: true });
+        }
+        let clips = clip::in_force(self.view.checkpoint.map(|(checkpoint, _)| checkpoint), self.view.clips, index);
+        let shortened = clip::apply(scene, clips, index, &mut piece);
+        self.shortened.extend((!shortened.is_empty()).then_some(index));
+
+        let (mut added, mut following, mut bundle) = (Vec::new(), Vec::new(), Vec::new());
+        for (_, unanswered) in answers {
+            let id = unanswered.call;
+            let calls = &scene.transcript.entries[id.entry].parts;
+            let measure = (calls[id.part].fingerprint_as(NO_RESULT), ANSWER_TOKENS);
+            let answer = self.answer(id);
+            self.mends.push(Mend { entry: id.entry, what: "a call with no result", lost_content: answer.is_none() });
+            match answer {
+                None => piece.edit().omitted.push(calls[id.part].place),
+                Some(Answer::Message(message)) => following.push((message, vec![measure])),
+                Some(Answer::Part(part)) if unanswered.beside.is_none() => bundle.push((part, measure)),
+                Some(Answer::Part(part)) => {
+                    let position = calls[..id.part].iter().filter(|call| call.call().is_some()).count();
+                    piece.edit().added.push((position, part));
+                    added.push(measure);
+                }
+                Some(Answer::InPlace(ops)) => {
+                    piece.edit().ops.extend(ops);
+                    added.push(measure);
+                }
+            }
+        }
+        if !bundle.is_empty() {
+            let (parts, measures): (Vec<_>, _) = bundle.into_iter().unzip();
+            let (mut message, _) = scene.settings.format.say(Role::User, "", "");
+            message[scene.settings.format.parts_key()] = Value::Array(parts);
+            following.push((message, measures));
+        }
+        if !(strays.is_empty() && shortened.is_empty() && answers.is_empty()) {
+            piece.remeasure(scene, entry, &shortened, &added);
+        }
+        if piece.is_empty() {
+            self.at_seam |= entry.role != Role::Tool;
+        } else {
+            self.push(piece);
+        }
+        for (message, measures) in following {
+            let fingerprint =
+                Role::Tool.fingerprint(measures.iter().map(|(fingerprint, _): &(Hash, u32)| *fingerprint));
+            let tokens = MESSAGE_OVERHEAD + ANSWER_TOKENS * measures.len() as u32;
+            self.at_seam = false;
+            self.push(Piece::new(Origin::Answer(message), index, Role::Tool, tokens, fingerprint));
+        }
+    }
+
+    fn last_role(&self) -> Option<Role> {
+        self.pieces[self.body..].last().map(|piece| piece.role)
+    }
+
+    fn bridge(&mut self, role: Role, at: usize) {
+        let text = if role == Role::User { markup::note("Continue.") } else { "Understood.".into() };
+        self.pieces.push(Piece::said(self.scene, role, text, at));
+    }
+
+    /// Adds a piece, after whatever it takes to make its role legal here.
+    fn push(&mut self, piece: Piece<'a>) {
+        if piece.role != Role::Assistant {
+            self.drop_dangling_reasoning();
+        }
+        if std::mem::take(&mut self.at_seam) {
+            let is_strict = self.rules.native_system && self.scene.settings.model.vendor == Vendor::Anthropic;
+            if is_strict && self.last_role() == Some(Role::System) && piece.role != Role::Assistant {
+                self.bridge(Role::Assistant, piece.at);
+            }
+            let goes_first =
+                piece.entry().is_some_and(|entry| entry.has(|part| matches!(part.kind, Kind::ServerSummary)));
+            let needs_user_turn = match (self.last_role(), piece.role) {
+                (None, Role::Assistant) => self.rules.bundled_results && !goes_first,
+                (Some(Role::Assistant), Role::Assistant) => self.rules.bundled_results,
+                (None | Some(Role::Assistant), Role::System) => is_strict,
+                _ => false,
+            };
+            if needs_user_turn {
+                self.bridge(Role::User, piece.at);
+            }
+        }
+        self.pieces.push(piece);
+    }
+
+    fn drop_dangling_reasoning(&mut self) {
+        let dangles = |piece: &mut Piece| {
+            piece.entry().is_some_and(|entry| entry.parts.is_empty() && !entry.reasoning.is_empty())
+        };
+        while let Some(piece) = self.pieces.pop_if(|piece| self.rules.reasoning_needs_follower && dangles(piece)) {
+            self.mends.push(Mend { entry: piece.at, what: "reasoning with nothing after it", lost_content: true });
+        }
+    }
+
+    fn finish(&mut self) {
+        self.drop_dangling_reasoning();
+        // Leaving out the caller's last message must not turn the reply before it into a prefill.
+        let entries = &self.scene.transcript.entries;
+        let last_sent = self
+            .pieces
+            .last()
+            .and_then(Piece::entry)
+            .filter(|entry| entry.role == Role::Assistant && !entry.has_results());
+        if last_sent.is_some() && entries.last().is_some_and(|last| last.role != Role::Assistant) {
+            self.bridge(Role::User, entries.len());
+        }
+        if self.scene.settings.model.reasoning == Reasoning::CurrentTurn {
+            let turn = self.pieces.iter().rposition(|piece| piece.role == Role::User).unwrap_or(0);
+            self.pieces[..turn]
+                .iter_mut()
+                .for_each(|piece| piece.tokens -= std::mem::take(&mut piece.reasoning_tokens));
+        }
+    }
+}

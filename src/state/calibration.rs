@@ -1,0 +1,105 @@
+//! Corrects our counts by what the provider reported.
+//!
+//! A report is `unseen + ratio × raw`. The ratio comes from differences between successive requests,
+//! which cancel whatever the provider adds and we cannot see.
+
+use crate::settings::{Counting, Settings};
+use serde::{Deserialize, Serialize};
+
+/// How many raw tokens of evidence the model's listed ratio is worth.
+const PRIOR_WEIGHT: f64 = 300.0;
+/// Below this much evidence, a high report may be a dense vocabulary as well as unseen input.
+const ENOUGH_EVIDENCE: u32 = 2000;
+const MEMORY: u32 = 40_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Calibration {
+    raw_growth: u32,
+    reported_growth: u32,
+    /// The raw and reported sizes of the last observed request.
+    last: Option<(u32, u32)>,
+    /// Whether every request since then has extended it.
+    unbroken: bool,
+}
+
+impl Calibration {
+    pub fn observe(&mut self, raw: u32, reported: u32) {
+        if let Some((last_raw, last_reported)) = self.last.filter(|_| self.unbroken) {
+            let (grew, reported_grew) = (raw.saturating_sub(last_raw), reported.saturating_sub(last_reported));
+            if grew > 0 && (0.4..4.0).contains(&(f64::from(reported_grew) / f64::from(grew))) {
+                let fade = if self.raw_growth > MEMORY { 2 } else { 1 };
+                self.raw_growth = self.raw_growth / fade + grew;
+                self.reported_growth = (self.reported_growth / fade).saturating_add(reported_grew);
+            }
+        }
+        self.last = Some((raw.max(1), reported));
+        self.unbroken = true;
+    }
+
+    pub fn note_request(&mut self, extends_last: bool) {
+        self.unbroken &= extends_last;
+    }
+
+    /// For a request that does or does not extend the last one.
+    pub fn gauge(&self, settings: &Settings, extends_last: bool) -> Gauge {
+        let (listed, margin) = match settings.counting {
+            Counting::Custom => (1.0, 1.02),
+            Counting::O200k if settings.model.token_ratio == 1.0 => (1.0, 1.02),
+            Counting::O200k => (settings.model.token_ratio, 1.08),
+            Counting::Estimated => (settings.model.token_ratio, 1.1),
+        };
+        let reserve = f64::from(settings.reserve);
+        let Some((raw, reported)) = self.last.map(|(raw, reported)| (f64::from(raw.max(1)), f64::from(reported)))
+        else {
+            return Gauge {
+                base_raw: 0.0,
+                base: reserve,
+                safe_base: reserve,
+                ratio: listed,
+                safe_ratio: listed * margin,
+            };
+        };
+        // The ratio is at most this, if nothing is unseen. A short request says little about it.
+        let overall = (reported + listed * PRIOR_WEIGHT) / (raw + PRIOR_WEIGHT);
+        let prior = listed.min(overall) * PRIOR_WEIGHT;
+        let ratio = (f64::from(self.reported_growth) + prior) / (f64::from(self.raw_growth) + PRIOR_WEIGHT);
+        // A vocabulary that was kind to the text so far may not be to the next.
+        let safe_ratio = ratio.max(1.0) * margin;
+        let unseen = reported - ratio * raw;
+        if self.unbroken && extends_last {
+            let if_dense = ((reported - reserve) / raw).min(2.0) * margin;
+            let safe_ratio = if self.raw_growth < ENOUGH_EVIDENCE { safe_ratio.max(if_dense) } else { safe_ratio };
+            let safe_base = reported + (reserve - unseen.max(0.0)).max(0.0);
+            return Gauge { base_raw: raw, base: reported, safe_base, ratio, safe_ratio };
+        }
+        // What the unseen part already explains is not charged to the ratio again.
+        let ratio = ratio.min(reported.max(1.0) / raw);
+        Gauge { base_raw: 0.0, base: unseen.max(0.0), safe_base: unseen.max(reserve), ratio, safe_ratio }
+    }
+}
+
+/// Converts raw counts to the provider's tokens.
+#[derive(Clone, Copy, Debug)]
+pub struct Gauge {
+    base_raw: f64,
+    base: f64,
+    safe_base: f64,
+    pub ratio: f64,
+    safe_ratio: f64,
+}
+
+impl Gauge {
+    pub fn expected(&self, raw: u32) -> u32 {
+        (self.base + self.ratio * (f64::from(raw) - self.base_raw)).round() as u32
+    }
+
+    /// The largest raw count that is expected to come to `tokens`.
+    pub fn raw_for(&self, tokens: u32) -> u32 {
+        (self.base_raw + (f64::from(tokens) - self.base) / self.ratio).min(1e9) as u32
+    }
+
+    /// The largest raw count that stays within `ceiling`, with a margin on whatever has not been measured.
+    pub fn room(&self, ceiling: u32) -> u32 {
+        (self.base_raw + (f64::from(ceiling) - self.safe_base) / self.safe_ratio).min(1e9) as u32
+    }
+}
