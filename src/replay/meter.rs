@@ -55,7 +55,7 @@ impl<'a> Meter<'a> {
         };
         self.run.add(turn, reads_alone(costs).bill(tokens, read, None), costs.prices.read, self.options.ceiling);
         self.stored = read + written;
-        Usage { input: tokens, read: Some(read), written: Some(written), output: 0, extended_cache }
+        Usage { input: tokens, read: Some(read), written: Some(written), extended_cache, ..Usage::default() }
     }
 }
 

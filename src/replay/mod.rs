@@ -17,6 +17,7 @@ mod requests;
 mod result;
 mod run;
 mod sizes;
+mod stand_in;
 #[cfg(test)]
 mod tests;
 mod uncompacted;

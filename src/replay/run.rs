@@ -1,4 +1,4 @@
-//! Drives one engine through the recorded calls, as an agent would, and stands in for its summariser.
+//! Drives one engine through the recorded calls, as an agent would.
 
 use super::Replay;
 use super::meter::{Meter, Work};
@@ -6,18 +6,15 @@ use super::needs::{Needs, Sight};
 use super::options::Policy;
 use super::prompt::Prompt;
 use super::result::Run;
-use crate::base::cost::CostModel;
+use super::stand_in::summarize;
 use crate::base::error::{Code, Result};
-use crate::base::estimate::estimate;
 use crate::base::json::Node;
 use crate::engine::Reply;
-use crate::engine::{Ask, Done, Engine, Step};
+use crate::engine::{Done, Engine, Step};
 use crate::request::Piece;
 use crate::request::markers::Marked;
-use crate::settings::{Request, Settings};
+use crate::settings::Request;
 use std::ops::Range;
-
-const STAND_IN: &str = "This text stands in for a summary, since a replay calls no model. ";
 
 impl Replay<'_> {
     /// Fails only on bad input. A policy that cannot go on says so in its run.
@@ -100,18 +97,4 @@ fn request(engine: &mut Engine, now: f64) -> Result<(Done, Prompt, f64)> {
             next = engine.summarized(&Reply::read(&Node::Text(&summary)));
         }
     }
-}
-
-/// A summary that takes half of the room given, but no more than a fifth of what it summarises, and its price.
-fn summarize(ask: &Ask, settings: &Settings) -> (String, f64) {
-    let asked = estimate(&ask.prompt);
-    let sentences = (ask.max_tokens / 2).min(asked / 5) / estimate(STAND_IN);
-    let summary = STAND_IN.repeat(sentences.max(1) as usize);
-    let Settings { model, summary_model, .. } = settings;
-    let is_own_model = summary_model.name.is_empty();
-    let ratio = if is_own_model { model.token_ratio } else { summary_model.token_ratio };
-    let costs = CostModel::new(if summary_model.prices.is_some() { summary_model } else { model }, false);
-    let tokens = |raw: u32| (f64::from(raw) * ratio) as u32;
-    let price = costs.call(tokens(asked), tokens(estimate(&summary)));
-    (summary, price)
 }

@@ -30,9 +30,12 @@ const SWITCHES = { json: 'Print the whole result, with every turn, as JSON', hel
 const helpLine = (flag: string, about: string) => `  --${flag.padEnd(24)}${about}`;
 
 export const HELP = `Usage: context-compactor replay FILE [--model NAME] [options]
+       context-compactor proxy --upstream URL [options]
 
-Runs a recorded conversation under each compaction policy and under none, and
-prints what each would have cost. It calls no model and sends nothing anywhere.
+proxy is a local server that compacts requests on their way: see proxy --help.
+
+replay runs a recorded conversation under each compaction policy and under none,
+and prints what each would have cost. It calls no model and sends nothing anywhere.
 
 FILE is a message array, a request body or JSON Lines (OpenAI Chat or Responses,
 Anthropic, Gemini or AI SDK), or a log of Claude Code or Codex. - is standard input.
