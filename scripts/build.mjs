@@ -31,7 +31,9 @@ function compile(name) {
   // A folder for each module, or they would overwrite each other and never be up to date.
   run('cargo', ['rustc', '--quiet', '--locked', '--lib', '--crate-type', 'cdylib', '--profile', QUICK ? 'quick' : 'release', '--target', WASM_TARGET,
     '--target-dir', `target/${name}`, '--no-default-features', '--features', name, '--config', `profile.release.opt-level=${JSON.stringify(level)}`,
-    '--config', `target.${WASM_TARGET}.rustflags=[${JSON.stringify(`--remap-path-prefix=${join(cargoHome, 'registry/src')}=`)}]`]);
+    '--config', `target.${WASM_TARGET}.rustflags=[${JSON.stringify(`--remap-path-prefix=${join(cargoHome, 'registry/src')}=`)}]`,
+    // For `pkg/src/instance.ts`, which resets it after a trap.
+    ...(name === 'o200k' ? [] : ['--', '-C', 'link-arg=--export=__stack_pointer'])]);
   const compiled = join(root, 'target', name, WASM_TARGET, QUICK ? 'quick' : 'release', 'context_compactor.wasm');
   const digest = createHash('sha256').update(readFileSync(compiled)).update(readFileSync(import.meta.filename)).digest('hex');
   const stamp = join(out, 'digest');
@@ -74,6 +76,22 @@ const wasmLoader = (host) => ({
 });
 
 /**
+ * Resolves `glue:NAME` to that module's bindings, inside a function. As generated they serve one instance for ever.
+ * @type {import('esbuild').Plugin}
+ */
+const glueLoader = {
+  name: 'glue',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^glue:/ }, ({ path }) => ({ path: path.slice('glue:'.length), namespace: 'glue' }));
+    bundler.onLoad({ filter: /./, namespace: 'glue' }, async ({ path }) => {
+      const stdin = { contents: `export * from './pkg/wasm/${path}/${path}.js';`, resolveDir: root };
+      const { outputFiles } = await build({ absWorkingDir: root, stdin, bundle: true, format: 'iife', globalName: 'bindings', target: 'es2022', write: false });
+      return { contents: `export default function glue() { ${outputFiles[0]?.text} return bindings; }` };
+    });
+  },
+};
+
+/**
  * @param {string} entry
  * @param {string} host
  */
@@ -89,7 +107,7 @@ const bundle = (entry, host) =>
     packages: 'external',
     tsconfigRaw: {},
     loader: { '.wasm': 'binary', '.zst': 'binary' },
-    plugins: [wasmLoader(host)],
+    plugins: [wasmLoader(host), glueLoader],
   });
 
 const named = process.argv.slice(2);

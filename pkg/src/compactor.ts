@@ -1,9 +1,11 @@
 // Drives the engine: keeps it in step with the caller's history, and awaits the callbacks that it asks for.
-import { Engine } from '../wasm/engine/engine.js';
+import type { Engine } from '../wasm/engine/engine.js';
 import { assemble, recordTexts, type Output, type Shown } from './assemble.js';
 import { abortable, ask, describeError } from './callbacks.js';
-import { CompactorError, typed } from './errors.js';
+import { CompactorError } from './errors.js';
+import { isTrap } from './instance.js';
 import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
+import { engineModule } from './module.js';
 import { touch, type Slot } from './pool.js';
 import { taped } from './tape.js';
 import { plainTools } from './tool-set.js';
@@ -17,6 +19,16 @@ const isObject = (value: unknown): value is Record<string, unknown> => typeof va
 
 function checkText(name: string, text: unknown): void {
   if (typeof text !== 'string') throw new CompactorError('invalid_options', `${name} must be a string, not ${typeof text}.`);
+}
+
+function jsonOf(name: string, stored: unknown): string | undefined {
+  if (stored == null) return undefined;
+  try {
+    // Functions and symbols have no JSON, and the engine refuses null.
+    return JSON.stringify(stored) ?? 'null';
+  } catch (cause) {
+    throw new CompactorError('invalid_state', `\`${name}\` is not plain JSON: ${describeError(cause)}`, { cause });
+  }
 }
 
 /** The options as data. Callbacks are only noted, and class instances show the members that matter. */
@@ -53,33 +65,56 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   /** The last call that had to wait. Calls run one at a time, so that no summary is bought twice. */
   #busy: Promise<unknown> | undefined;
   #preparing: Promise<void> | undefined;
+  /** False until the engine knows of the present call. One that is rebuilt in mid-call, after a trap, starts it again. */
+  #hasBegun = false;
 
   constructor(options: CompactorOptions<F>) {
     this.#settings = taped('`options`', plainOptions(options)).slice();
     this.#options = { ...options, state: undefined };
-    this.#slot = { engine: undefined, saved: undefined, bytes: 0, users: 0 };
-    this.#use(() => {}, options?.state);
+    this.#slot = { engine: undefined, address: 0, saved: jsonOf('state', options?.state), isBehind: false, bytes: 0, users: 0 };
+    this.#use(() => {});
   }
 
-  #use<T>(work: (engine: Engine) => T, firstState?: unknown): T {
+  #use<T>(work: (engine: Engine) => T): T {
     const slot = this.#slot;
-    slot.users++;
-    try {
-      if (!slot.engine) {
-        const { tokenizer } = this.#options;
-        const count = typeof tokenizer?.count === 'function' ? tokenizer.count.bind(tokenizer) : undefined;
-        slot.engine = new Engine(this.#settings, count, slot.saved ?? (firstState == null ? undefined : JSON.stringify(firstState)));
-        slot.saved = undefined;
-        this.#history = new HistoryMirror();
-        this.#preamble = new PreambleMirror();
+    return engineModule.run((bindings) => {
+      const engine = slot.engine ?? this.#build(bindings.Engine);
+      let isSound = false;
+      slot.users++;
+      try {
+        const result = work(engine);
+        isSound = true;
+        return result;
+      } catch (thrown) {
+        isSound = !isTrap(thrown);
+        throw thrown;
+      } finally {
+        slot.users--;
+        if (isSound) touch(slot, engine.bytes());
       }
-      return work(slot.engine);
-    } catch (thrown) {
-      throw typed(thrown);
-    } finally {
-      slot.users--;
-      if (slot.engine) touch(slot, slot.engine.bytes());
+    });
+  }
+
+  #build(Built: typeof Engine): Engine {
+    const slot = this.#slot;
+    if (slot.isBehind) {
+      slot.isBehind = false;
+      throw new CompactorError('internal', 'The WebAssembly module stopped, and the newest state of this compactor was lost. It goes on from an earlier one.');
     }
+    const { tokenizer } = this.#options;
+    const count = typeof tokenizer?.count === 'function' ? tokenizer.count.bind(tokenizer) : undefined;
+    const engine = new Built(this.#settings, count, slot.saved);
+    this.#history = new HistoryMirror();
+    this.#preamble = new PreambleMirror();
+    this.#hasBegun = false;
+    slot.address = engine.address();
+    touch(slot, 0);
+    return (slot.engine = engine);
+  }
+
+  /** Hands an answer to the engine that asked. If a trap has taken that one since, its successor asks again. */
+  #answer<T>(asker: Engine | undefined, work: (engine: Engine) => T): T | undefined {
+    return engineModule.run(() => (this.#slot.engine === asker ? this.#use(work) : undefined));
   }
 
   #read(engine: Engine, history: unknown, withPins = false): void {
@@ -103,9 +138,10 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 
   #step(history: unknown, options: CompactOptions | undefined, isFirst: boolean): Step {
+    if (options?.signal?.aborted) throw options.signal.reason;
     return this.#use((engine) => {
-      if (isFirst) engine.begin(taped('`options`', plainRequest(options)), Date.now());
-      options?.signal?.throwIfAborted();
+      if (isFirst || !this.#hasBegun) engine.begin(taped('`options`', plainRequest(options)), Date.now());
+      this.#hasBegun = true;
       this.#read(engine, history, true);
       this.#preamble.sync(options?.system, plainTools(options?.tools), (tape) => engine.readPreamble(tape));
       const step = JSON.parse(engine.step());
@@ -137,21 +173,23 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 
   async #classify(prompt: string, signal: AbortSignal | undefined): Promise<void> {
+    const asker = this.#slot.engine;
     const reply = await ask((signal) => this.#options.classify?.({ prompt, signal }), this.#use((engine) => engine.timeoutMs()), signal);
-    this.#use((engine) => engine.classified(reply));
+    this.#answer(asker, (engine) => engine.classified(reply));
   }
 
   async #summarize(first: Ask, history: readonly unknown[], signal?: AbortSignal): Promise<void> {
+    const asker = this.#slot.engine;
     this.#slot.users++;
     try {
       for (let next: Ask | null = first; next; ) {
         const request = { prompt: next.prompt, maxTokens: next.maxTokens, messages: assemble(next.messages, history, [...next.record, next.prompt]) };
         const reply = await ask((signal) => this.#options.summarize?.({ ...request, signal }), this.#use((engine) => engine.timeoutMs()), signal);
-        next = JSON.parse(this.#use((engine) => engine.summarized(reply)) ?? 'null');
+        next = JSON.parse(this.#answer(asker, (engine) => engine.summarized(reply)) ?? 'null');
       }
     } finally {
-      this.#use((engine) => engine.abandonSummary());
       this.#slot.users--;
+      this.#answer(asker, (engine) => engine.abandonSummary());
     }
   }
 

@@ -1,4 +1,4 @@
-export type ErrorCode = 'invalid_options' | 'invalid_history' | 'invalid_state' | 'cannot_fit' | 'too_large';
+export type ErrorCode = 'invalid_options' | 'invalid_history' | 'invalid_state' | 'cannot_fit' | 'too_large' | 'internal';
 
 export class CompactorError extends Error {
   override readonly name = 'CompactorError';

@@ -1,14 +1,11 @@
-import module from 'wasm:engine';
-import { initSync, isOverflow } from '../wasm/engine/engine.js';
 import { describeError } from './callbacks.js';
 import { WasmCompactor } from './compactor.js';
+import { engineModule } from './module.js';
 import type { AnyMessage, Compactor, CompactorOptions, Format } from './types.js';
 
 export { CompactorError, type ErrorCode } from './errors.js';
 export * from './conversations.js';
 export type * from './types.js';
-
-initSync({ module });
 
 /** Makes the compactor for one conversation. */
 export function createCompactor<F extends Format, Message = AnyMessage>(options: CompactorOptions<F, Message>): Compactor<F> {
@@ -17,5 +14,6 @@ export function createCompactor<F extends Format, Message = AnyMessage>(options:
 
 /** Whether a provider's error says that the request was too long. If so, pass it to `compact` as `overflow`. */
 export function isContextOverflow(error: unknown): boolean {
-  return isOverflow(describeError(error));
+  const description = describeError(error);
+  return engineModule.run(({ isOverflow }) => isOverflow(description));
 }

@@ -3,3 +3,14 @@ declare module 'wasm:*' {
   const module: BufferSource | WebAssembly.Module;
   export default module;
 }
+
+/** A module's generated bindings, as a function that makes a copy of them. */
+declare module 'glue:engine' {
+  const glue: () => typeof import('../wasm/engine/engine.js');
+  export default glue;
+}
+
+declare module 'glue:replay' {
+  const glue: () => typeof import('../wasm/replay/replay.js');
+  export default glue;
+}

@@ -10,10 +10,31 @@ use crate::formats::overflow::Overflow;
 use crate::history::Tokenizer;
 use crate::settings::{Request, Settings};
 use js_sys::Function;
+use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(js_name = Engine)]
-pub struct JsEngine(Engine);
+pub struct JsEngine(Box<Engine>);
+
+/// Several times a large state.
+const RESERVE_BYTES: usize = 1 << 20;
+
+thread_local! {
+    /// Memory that is kept back so that states can still be saved once all the rest has run out.
+    static RESERVE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The state of an engine after a trap. It goes by address, because the engine that was at work stays borrowed.
+///
+/// # Safety
+/// `address` is from `JsEngine::address`, that engine has not been freed, and no call into it is running.
+#[wasm_bindgen]
+pub unsafe fn rescue(address: *mut Engine) -> String {
+    drop(RESERVE.take());
+    let engine = unsafe { &mut *address };
+    engine.abandon_summary();
+    engine.save()
+}
 
 fn tokenizer(count: Function) -> Result<Tokenizer, Error> {
     let tokenizer = move |text: &str| {
@@ -31,7 +52,12 @@ impl JsEngine {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &[u8], count: Option<Function>, state: Option<String>) -> Result<JsEngine, Error> {
         let settings = Settings::read(&Tape::first(options))?;
-        Ok(JsEngine(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?))
+        RESERVE.with_borrow_mut(|reserve| reserve.reserve_exact(RESERVE_BYTES));
+        Ok(JsEngine(Box::new(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?)))
+    }
+
+    pub fn address(&mut self) -> *mut Engine {
+        &raw mut *self.0
     }
 
     pub fn read(&mut self, from: usize, messages: &[u8]) -> Result<bool, Error> {
