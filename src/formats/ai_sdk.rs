@@ -35,6 +35,13 @@ pub(super) fn read_markers(
     }
 }
 
+/// Whether the provider options of a system message change tools or settings for the turns after it.
+pub(super) fn changes_settings(options: &Node) -> bool {
+    let is_setting = |key: &str| matches!(key, "toolChanges" | "additionalTools" | "effort") || key.ends_with("Update");
+    let mut fields = options.fields().iter().flat_map(|(_, provider)| provider.fields());
+    fields.any(|(key, value)| is_setting(key) && !value.is_null())
+}
+
 /// The parts that model and UI messages share. Only the name of their provider options differs.
 pub(super) fn read_common_part(reader: &mut Reader, part: &Node, options: &str) -> Result<(), Problem> {
     let providers = part.get(options);
@@ -57,11 +64,12 @@ pub(super) fn read_common_part(reader: &mut Reader, part: &Node, options: &str) 
         kind if crate::base::text::starts_with_any(kind, &["image", "file", "media", "reasoning-file"]) => {
             let data = part.any(&["image", "data", "url", "fileId"]);
             if data.str("type") == "text" {
-                reader.text(data.str("text"));
+                reader.document(data.str("text"), part.str("filename"));
             } else {
                 let data = if data.has("type") { data.any(&["data", "url", "reference"]) } else { data };
                 let mime = if kind.starts_with("image") { "image" } else { part.str("mediaType") };
-                reader.media(Media { mime, data, detail: providers.get("openai").str("imageDetail") });
+                let detail = providers.get("openai").str("imageDetail");
+                reader.media(Media { mime, data, detail, name: part.str("filename") });
             }
         }
         _ => reader.opaque(part),
@@ -73,14 +81,16 @@ fn read_result(reader: &mut Reader, part: &Node) -> Result<(), Problem> {
     let output = part.get("output");
     let is_running =
         |node: &Node| node.get("providerOptions").fields().iter().any(|(_, of)| of.str("status") == "running");
+    let is_error = output.str("type").starts_with("error") || output.str("type") == "execution-denied";
     let link = Link {
+        variant: if is_error { "error-text" } else { "text" },
         side: if reader.entry.role == Role::Tool { Side::Client } else { Side::Server },
-        failed: output.str("type").starts_with("error") || output.str("type") == "execution-denied",
+        failed: is_error,
         running: is_running(part) || is_running(output),
         ..Link::client(required(part, "toolCallId")?, part.str("toolName"))
     };
     match (link.side, output.str("type")) {
-        (Side::Server, _) => reader.opaque_as(Kind::Result(link), output),
+        (Side::Server, _) => reader.server_result(link, output),
         (_, "content") => reader.result_of_parts(link, output.get("value"), |reader, inner| match inner.str("type") {
             "text" => reader.text(inner.str("text")),
             _ => read_common_part(reader, inner, "providerOptions").unwrap_or_default(),
@@ -133,6 +143,10 @@ impl Format for AiSdk {
         reader.content(message, "content", read_part)?;
         reader.place = Place::Message;
         read_markers(reader, message, "content", "providerOptions", 1);
+        if reader.entry.role == Role::System && changes_settings(message.get("providerOptions")) {
+            reader.place = Place::Field("providerOptions");
+            reader.settings(message.get("providerOptions"));
+        }
         reader.omit_if_empty();
         Ok(())
     }
@@ -144,7 +158,7 @@ impl Format for AiSdk {
     }
 
     fn replace_result(&self, result: &Link, place: Place, text: &str) -> Option<Vec<Op>> {
-        let output = json!({ "type": if result.failed { "error-text" } else { "text" }, "value": text });
+        let output = json!({ "type": result.variant, "value": text });
         Some(vec![Op::set(content_path(place, &["output"]), output)])
     }
 

@@ -1,7 +1,7 @@
 //! The AI SDK's `UIMessage`. One assistant message holds a whole run, so each step is an entry of its own,
 //! and one part holds both a call and its result.
 
-use super::ai_sdk::{marker_field, read_common_part, read_markers};
+use super::ai_sdk::{changes_settings, marker_field, read_common_part, read_markers};
 use super::*;
 use crate::history::Side;
 
@@ -24,7 +24,7 @@ fn read_tool(reader: &mut Reader, part: &Node, name: &str) -> Result<(), Problem
     reader.call(Link { variant, ..link.clone() }, part.any(&["input", "rawInput"]));
     let failed = Link { failed: true, variant: "errorText", ..link.clone() };
     match state {
-        "output-available" if side == Side::Server => reader.opaque_as(Kind::Result(link), part.get("output")),
+        "output-available" if side == Side::Server => reader.server_result(link, part.get("output")),
         "output-available" => reader.result(Link { variant: "output", ..link }, part.get("output")),
         "output-error" => reader.result(failed, part.get("errorText")),
         "output-denied" => reader.result(Link { variant: "", ..failed }, approval.get("reason")),
@@ -59,6 +59,10 @@ fn read_part(reader: &mut Reader, part: &Node, role: Role) -> Result<(), Problem
         }
         "dynamic-tool" => read_tool(reader, part, part.str("toolName"))?,
         _ if kind.starts_with("tool-") => read_tool(reader, part, &kind["tool-".len()..])?,
+        "text" if role == Role::System && changes_settings(part.get("providerMetadata")) => {
+            reader.text_part(part)?;
+            reader.settings(part.get("providerMetadata"));
+        }
         _ => {
             read_markers(reader, part, "parts", "providerMetadata", 1);
             read_common_part(reader, part, "providerMetadata")?;

@@ -12,13 +12,20 @@ const FOREIGN_PARTS: [&str; 6] = ["image_url", "tool-call", "tool-result", "reas
 /// The blocks that may also stand inside a result.
 fn read_content_block(reader: &mut Reader, block: &Node) {
     let source = block.get("source");
+    let (data, title) = (source.any(&["data", "url", "file_id"]), block.str("title"));
     match (block.str("type"), source.str("type")) {
+        // A blank one is not sent.
+        ("text", _) if block.str("text").trim_start().is_empty() => {}
         ("text", _) => reader.text(block.str("text")),
         ("document", "text") if matches!(source.get("data"), Node::Sample(_)) => reader.whole = false,
-        ("document", "text") => reader.text(source.str("data")),
-        ("image", _) => reader.media(Media::new("image", source.any(&["data", "url", "file_id"]))),
-        ("document", "base64" | "url" | "file") => {
-            reader.media(Media::new("pdf", source.any(&["data", "url", "file_id"])))
+        ("document", "text") => reader.document(source.str("data"), title),
+        ("image", _) => reader.media(Media::new("image", data)),
+        ("document", "base64" | "url" | "file") => reader.media(Media::new("pdf", data).named(title)),
+        ("document", _) => {
+            reader.opaque(block);
+            if let Some(part) = reader.entry.parts.last_mut() {
+                part.label = media::label("document", title);
+            }
         }
         _ => reader.opaque(block),
     }
@@ -63,7 +70,7 @@ fn read_block(reader: &mut Reader, block: &Node) -> Result<(), Problem> {
         }
         "tool_result" => read_result(reader, block)?,
         kind if kind.ends_with("_tool_result") => {
-            reader.opaque_as(Kind::Result(Link::on(Side::Server, block.str("tool_use_id"), "")), block);
+            reader.server_result(Link::on(Side::Server, block.str("tool_use_id"), ""), block);
         }
         "compaction" => reader.opaque_as(Kind::ServerSummary, block),
         "tool_addition" | "tool_removal" | "mcp_tool_listing" => reader.opaque_as(Kind::Lasting, block),
@@ -91,7 +98,14 @@ impl Format for Anthropic {
         if reader.role(message, &ROLES)? == Role::System && reader.entry.source == 0 {
             return Err("is a system message. Pass the system prompt as the `system` option".into());
         }
-        reader.content(message, "content", read_block)?;
+        let is_system = reader.entry.role == Role::System;
+        if message.has("content") || !is_system {
+            reader.content(message, "content", read_block)?;
+        }
+        if is_system && message.has("output_config") {
+            reader.place = Place::Field("output_config");
+            reader.settings(message.get("output_config"));
+        }
         reader.omit_if_empty();
         Ok(())
     }

@@ -13,12 +13,14 @@ fn read_media(reader: &mut Reader, part: &Node) {
     let file = part.any(&["inlineData", "fileData", "inline_data", "file_data"]);
     let mime = file.any(&["mimeType", "mime_type"]).text().unwrap_or("");
     let data = file.any(&["data", "fileUri", "file_uri"]);
-    reader.media(Media { mime, data, detail: part.get("mediaResolution").str("level") });
+    let name = file.any(&["displayName", "display_name"]).text().unwrap_or("");
+    reader.media(Media { mime, data, name, detail: part.get("mediaResolution").str("level") });
 }
 
 fn read_response(reader: &mut Reader, response: &Node, variant: &'static str) {
     let body = response.get("response");
-    let link = Link { variant, failed: body.has("error"), ..Link::client(response.str("id"), response.str("name")) };
+    let link =
+        Link { variant, failed: outcome::has_failed(body), ..Link::client(response.str("id"), response.str("name")) };
     let result = reader.entry.parts.len();
     match body.fields() {
         [(_, text @ Node::Text(_))] => reader.result(link, text),
@@ -47,7 +49,7 @@ fn read_part(reader: &mut Reader, part: &Node) -> Result<(), Problem> {
     } else if part.has("toolCall") {
         reader.opaque_as(Kind::Call(Link::on(Side::Server, part.get("toolCall").str("id"), "")), part);
     } else if part.has("toolResponse") {
-        reader.opaque_as(Kind::Result(Link::on(Side::Server, part.get("toolResponse").str("id"), "")), part);
+        reader.server_result(Link::on(Side::Server, part.get("toolResponse").str("id"), ""), part);
     } else if !part.has("text") {
         reader.opaque(part);
     } else if thought.is_empty() {

@@ -9,9 +9,11 @@ mod openai_chat;
 mod openai_responses;
 
 pub mod media;
+mod outcome;
 pub mod overflow;
 mod preamble;
 mod reader;
+mod results;
 pub mod tools;
 pub mod usage;
 
@@ -22,7 +24,7 @@ use crate::base::json::Node;
 use crate::base::models::{Model, Vendor};
 use crate::formats::tools::Tool;
 use crate::history::patch::{Op, Path};
-use crate::history::{Kind, Link, Part, Place, Role, Side};
+use crate::history::{Entry, Kind, Link, Part, Place, Role, Side};
 use reader::Problem;
 use serde_json::{Value, json};
 
@@ -96,6 +98,11 @@ pub trait Format {
     /// A new message, and where its text is. `id` is the same for the same message.
     fn say(&self, role: Role, text: &str, _id: &str) -> (Value, Place) {
         (json!({ "role": role_name(role), "content": text }), Place::Content)
+    }
+
+    /// Edits that make an assistant message from `say` acceptable to the model, after the `earlier` entries.
+    fn reply_fields(&self, _model: &Model, _earlier: &[Entry]) -> Vec<Op> {
+        Vec::new()
     }
 
     /// Whether markers of this style are safe to send. `asked` is set if the caller turned them on.

@@ -24,10 +24,13 @@ fn read_part(reader: &mut Reader, part: &Node) -> Result<(), Problem> {
         "image_url" => {
             let image = part.get("image_url");
             let data = if image.has("url") { image.get("url") } else { image };
-            reader.media(Media { mime: "image", data, detail: image.str("detail") });
+            reader.media(Media { detail: image.str("detail"), ..Media::new("image", data) });
         }
         "input_audio" => reader.media(Media::new("audio", part.at(&["input_audio", "data"]))),
-        "file" => reader.media(Media::new("", part.get("file").any(&["file_data", "file_id"]))),
+        "file" => {
+            let file = part.get("file");
+            reader.media(Media::new("", file.any(&["file_data", "file_id"])).named(file.str("filename")));
+        }
         _ => reader.opaque(part),
     }
     Ok(())
@@ -90,11 +93,15 @@ impl Format for OpenAiChat {
                 1 => Place::Item(0),
                 _ => Place::Message,
             };
-            let link =
-                Link { variant: if id.is_empty() { "function" } else { "" }, ..Link::client(id, message.str("name")) };
+            let link = Link {
+                variant: if id.is_empty() { "function" } else { "" },
+                failed: message.get("is_error").is_true() || message.str("status") == "error",
+                ..Link::client(id, message.str("name"))
+            };
             reader.result_of_parts(link, content, |reader, part| read_part(reader, part).unwrap_or_default());
             return Ok(());
         }
+        reader.entry.speaker = message.str("name").into();
         if role != Role::Assistant || !content.is_null() {
             reader.content(message, "content", read_part)?;
         } else {
@@ -125,6 +132,15 @@ impl Format for OpenAiChat {
 
     fn tool(&self, tool: &Tool) -> Value {
         json!({ "type": "function", "function": tool.definition("parameters") })
+    }
+
+    /// Hosts that do not use the field refuse it, and DeepSeek refuses a reply without it.
+    fn reply_fields(&self, model: &Model, earlier: &[Entry]) -> Vec<Op> {
+        let place = Place::Field("reasoning_content");
+        let is_in_use =
+            earlier.iter().rev().take(64).any(|entry| entry.reasoning.iter().any(|part| part.place == place));
+        let is_needed = is_in_use || model.needs_reasoning_back();
+        if is_needed { vec![Op::set(content_path(place, &[]), "")] } else { Vec::new() }
     }
 
     /// Behind a bare Claude name may be a proxy that rejects `cache_control`; OpenRouter's names have a prefix.

@@ -19,13 +19,12 @@ fn read_part(reader: &mut Reader, part: &Node) {
         "input_text" | "output_text" => reader.text(part.str("text")),
         "refusal" => reader.text(part.str("refusal")),
         "input_image" | "computer_screenshot" => {
-            reader.media(Media {
-                mime: "image",
-                data: part.any(&["image_url", "file_id"]),
-                detail: part.str("detail"),
-            });
+            let image = Media::new("image", part.any(&["image_url", "file_id"]));
+            reader.media(Media { detail: part.str("detail"), ..image });
         }
-        "input_file" => reader.media(Media::new("", part.any(&["file_data", "file_url", "file_id"]))),
+        "input_file" => {
+            reader.media(Media::new("", part.any(&["file_data", "file_url", "file_id"])).named(part.str("filename")))
+        }
         "input_audio" if part.has("input_audio") => {
             reader.media(Media::new("audio", part.at(&["input_audio", "data"])))
         }
@@ -64,10 +63,11 @@ fn read_output(reader: &mut Reader, item: &Node, variant: &'static str) -> Resul
 /// Any other pair that shares a `call_id`, such as tool search, programs and the clock.
 fn read_other(reader: &mut Reader, item: &Node, kind: &str) {
     let link = Link::on(Side::Server, item.str("call_id"), kind);
+    reader.entry.loads_tools = kind == "tool_search_output";
     if link.id.is_empty() {
         reader.opaque(item);
     } else if kind.ends_with("_output") {
-        reader.opaque_as(Kind::Result(link), item);
+        reader.server_result(Link { failed: item.str("status") == "failed", ..link }, item);
     } else {
         reader.opaque_as(Kind::Call(link), item);
     }
@@ -134,6 +134,10 @@ impl Format for OpenAiResponses {
             "compaction_trigger" | "current_time_reminder" | "reasoning_deadline" => {
                 reader.entry.role = Role::Tool;
                 reader.entry.ends_request = kind == "compaction_trigger";
+                reader.opaque(item);
+            }
+            "item_reference" if item.str("id").starts_with("tso_") => {
+                reader.entry.loads_tools = true;
                 reader.opaque(item);
             }
             _ => read_other(reader, item, kind),

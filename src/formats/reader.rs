@@ -9,7 +9,7 @@ use crate::base::json::Node;
 use crate::base::models::Model;
 use crate::base::order;
 use crate::history::patch::Path;
-use crate::history::{Entry, Flaw, Kind, Link, Marker, Part, Place, Role};
+use crate::history::{Entry, Flaw, Images, Kind, Link, Marker, Part, Place, Role};
 
 /// What is wrong with a message, to follow its index.
 pub type Problem = String;
@@ -22,6 +22,8 @@ pub struct Reader<'m> {
     pub place: Place,
     /// False once a sample was met where the provider reads text.
     pub whole: bool,
+    /// Long runs of white space, which say nothing but take room if they are sent.
+    pub(super) blanks: Vec<Part>,
 }
 
 /// The entries of the message at `index`. `None` if it holds a sample of something that must be read whole.
@@ -64,7 +66,8 @@ fn blank(source: usize, role: Role) -> Entry {
 
 impl<'m> Reader<'m> {
     pub fn new(model: &'m Model, source: usize) -> Self {
-        Reader { model, finished: Vec::new(), entry: blank(source, Role::User), place: Place::Message, whole: true }
+        let entry = blank(source, Role::User);
+        Reader { model, finished: Vec::new(), entry, place: Place::Message, whole: true, blanks: Vec::new() }
     }
 
     pub fn role(&mut self, message: &Node, roles: &[(&str, Role)]) -> Result<Role, Problem> {
@@ -82,6 +85,7 @@ impl<'m> Reader<'m> {
 
     /// Starts another entry of the same message at `item`.
     pub fn split(&mut self, role: Role, item: usize) {
+        self.close_entry();
         let next = Entry { items: item..self.entry.items.end, ..blank(self.entry.source, role) };
         let done = std::mem::replace(&mut self.entry, next);
         self.finished.push(Entry { items: done.items.start..item, ..done });
@@ -121,6 +125,8 @@ impl<'m> Reader<'m> {
     pub fn text(&mut self, text: &str) {
         if !text.trim_start().is_empty() {
             self.entry.parts.push(self.part(Kind::Text, text.into()));
+        } else if text.len() > NEGLIGIBLE_BLANK {
+            self.blanks.push(Part { content_v1: Hash(0), ..self.part(Kind::Text, text.into()) });
         }
     }
 
@@ -133,9 +139,9 @@ impl<'m> Reader<'m> {
 
     /// The same, where the provider rejects one that is blank.
     pub fn filled_text_part(&mut self, part: &Node) -> Result<(), Problem> {
-        self.text_part(part)?;
-        if part.str("text").trim_start().is_empty() {
-            self.omit("an empty text part");
+        match part.get("text").text() {
+            Some(text) if text.trim_start().is_empty() => self.omit("an empty text part"),
+            _ => self.text_part(part)?,
         }
         Ok(())
     }
@@ -149,7 +155,7 @@ impl<'m> Reader<'m> {
         self.entry.reasoning.push(part);
     }
 
-    fn value(&mut self, kind: Kind, value: &Node) -> Part {
+    pub(super) fn value(&mut self, kind: Kind, value: &Node) -> Part {
         if let Some(text) = value.text() {
             return self.part(kind, text.into());
         }
@@ -167,42 +173,35 @@ impl<'m> Reader<'m> {
         self.entry.parts.push(part.identified_by(part_content.then(name)));
     }
 
-    /// A result that is a string or any JSON value.
-    pub fn result(&mut self, link: Link, output: &Node) {
-        let part = self.value(Kind::Result(link), output);
-        self.entry.parts.push(part);
+    pub fn media(&mut self, media: Media) {
+        let measure = media::measure(&media, self.model);
+        self.whole &= !measure.wants_whole;
+        self.entry.parts.push(Part {
+            unseen_tokens: measure.tokens,
+            unseen_bytes: measure.bytes,
+            content: media.identity(),
+            content_v1: media.data.hash(),
+            label: media.label(measure.kind),
+            images: measure.images,
+            ..self.part(Kind::Media, String::new())
+        });
     }
 
-    /// A result that may also be a list of parts.
-    pub fn result_of_parts(&mut self, link: Link, output: &Node, mut read_part: impl FnMut(&mut Self, &Node)) {
-        let Node::List(items) = output else { return self.result(link, output) };
-        let first = self.entry.parts.len();
-        items.iter().for_each(|item| read_part(self, item));
-        let mut inner = self.entry.parts.split_off(first);
-        let texts = inner.iter_mut().map(|part| std::mem::take(&mut part.text)).filter(|text| !text.is_empty());
-        let text = texts.reduce(|joined, text| joined + "\n" + &text).unwrap_or_default();
-        self.entry.parts.push(self.part(Kind::Result(link), text));
-        self.entry.parts.append(&mut inner);
-        self.fold_into(first);
-    }
-
-    /// Makes the parts after `result` its attachments.
-    pub fn fold_into(&mut self, result: usize) {
-        let attached = self.entry.parts.split_off(result + 1);
-        let result = &mut self.entry.parts[result];
-        for part in attached.iter().filter(|part| !part.is_text()) {
-            result.unseen_tokens = result.unseen_tokens.saturating_add(part.unseen_tokens);
-            result.unseen_bytes = result.unseen_bytes.saturating_add(part.unseen_bytes);
-            result.content = result.content.then(part.content);
-            result.content_v1 = result.content_v1.then(part.content_v1);
-            result.images = result.images + part.images;
+    /// A document that is attached as its text.
+    pub fn document(&mut self, text: &str, name: &str) {
+        let at = self.entry.parts.len();
+        self.text(text);
+        if let Some(part) = self.entry.parts.get_mut(at) {
+            part.label = media::label("document", name);
         }
     }
 
-    pub fn media(&mut self, media: Media) {
-        let (unseen_tokens, unseen_bytes) = media::measure(&media, self.model);
-        let part = self.part(Kind::Media, String::new());
-        self.entry.parts.push(Part { unseen_tokens, unseen_bytes, ..part.identified_by(media.data.hash()) });
+    /// Settings or tools that a system message changes for every later turn.
+    pub fn settings(&mut self, settings: &Node) {
+        self.opaque_as(Kind::Lasting, settings);
+        if let Some(part) = self.entry.parts.last_mut() {
+            part.content_v1 = Hash(0);
+        }
     }
 
     pub fn opaque(&mut self, node: &Node) {
@@ -212,12 +211,15 @@ impl<'m> Reader<'m> {
     /// Readable fields become the part's text. Sealed ones are only measured.
     pub fn opaque_as(&mut self, kind: Kind, node: &Node) {
         let (mut texts, mut sealed, mut media_tokens, mut bytes) = (Vec::new(), 0, 0u32, 0usize);
+        let mut images = Images::default();
         node.walk("", &mut |key, value| match value {
             Node::Text(text) if key.starts_with("encrypted") || key.ends_with("ignature") => sealed += text.len(),
             Node::Text(text) if text.len() <= media::SAMPLED_ABOVE || !media::is_encoded(text) => texts.push(*text),
             Node::Text(_) | Node::Sample(_) => {
-                let (tokens, size) = media::measure(&Media::new("", value), self.model);
-                (media_tokens, bytes) = (media_tokens.saturating_add(tokens), bytes.saturating_add(size));
+                let measure = media::measure(&Media::new("", value), self.model);
+                media_tokens = media_tokens.saturating_add(measure.tokens);
+                bytes = bytes.saturating_add(measure.bytes);
+                images = images + measure.images;
             }
             _ => {}
         });
@@ -229,6 +231,8 @@ impl<'m> Reader<'m> {
         self.entry.parts.push(Part {
             unseen_tokens,
             unseen_bytes: bytes.saturating_add(sealed),
+            images,
+            label: if images.count > 0 { "image".into() } else { String::new() },
             ..part.identified_by(node.hash())
         });
     }
@@ -260,20 +264,31 @@ impl<'m> Reader<'m> {
         }
     }
 
-    pub fn finish(self) -> impl Iterator<Item = Entry> + use<> {
+    fn close_entry(&mut self) {
+        let entry = &mut self.entry;
+        let only_results = !entry.parts.is_empty() && entry.parts.iter().all(|part| part.result().is_some());
+        if entry.role == Role::User && only_results {
+            entry.role = Role::Tool;
+        }
+        let omitted = entry.flaw.as_ref().map_or(&[][..], |flaw| &flaw.omitted);
+        if !omitted.contains(&Place::Message) {
+            entry.parts.append(&mut self.blanks);
+        }
+    }
+
+    pub fn finish(mut self) -> impl Iterator<Item = Entry> + use<> {
+        self.close_entry();
         let message_items = self.entry.items.end;
         self.finished.into_iter().chain([self.entry]).map(move |mut entry| {
             entry.message_items = message_items;
-            let only_results = !entry.parts.is_empty() && entry.parts.iter().all(|part| part.result().is_some());
-            if entry.role == Role::User && only_results {
-                entry.role = Role::Tool;
-            }
             entry.fingerprint = entry.role.fingerprint(entry.parts.iter().map(Part::fingerprint));
             entry
         })
     }
 }
 
+/// Shorter white space fits in what is allowed for a message's framing.
+const NEGLIGIBLE_BLANK: usize = 16;
 /// Sealed content is base64 of encrypted text, in an envelope of about this size.
 const SEAL_OVERHEAD: usize = 400;
 const SEALED_BYTES_A_TOKEN: usize = 6;

@@ -44,9 +44,9 @@ fn marker(style: MarkerStyle, extended: bool) -> Value {
 
 fn mark(marking: &Marking, piece: &Piece, style: MarkerStyle, extended: bool) -> Option<Mark> {
     let format = marking.settings.format;
-    // Where a result is a message's text, its marker sits on that text, which may then not be blank.
-    let is_blank =
-        |part: &Part| piece.role == Role::Tool && !format.rules().bundled_results && part.text.trim_start().is_empty();
+    // A marker may not sit on blank text, and a result may be its message's text.
+    let is_text = |part: &Part| part.is_text() || piece.role == Role::Tool && !format.rules().bundled_results;
+    let is_blank = |part: &Part| is_text(part) && part.text.trim_start().is_empty();
     match piece.origin {
         Origin::Entry(entry) => (entry.parts.iter().rev().filter(|part| !piece.omits(part.place) && !is_blank(part)))
             .find_map(|part| format.mark(entry.role, &part.kind, part.place, style, marker(style, extended))),

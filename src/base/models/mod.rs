@@ -95,6 +95,11 @@ impl Model {
         self.reasoning == Reasoning::Bound || !self.known
     }
 
+    /// Whether every assistant message must have a field for its reasoning.
+    pub fn needs_reasoning_back(&self) -> bool {
+        self.name.starts_with("deepseek-") && !self.name.contains("distill")
+    }
+
     /// The most images in one request, which may be fewer if any of them is large.
     pub fn most_images(&self, _has_large: bool) -> u32 {
         u32::MAX
