@@ -1,9 +1,9 @@
-import { taped } from './tape.js';
+import { describeValue, plainData } from './plain.js';
 
 /** Everything that an SDK's error may say about its cause, as one text. */
 export function describeError(error: unknown, depth = 0): string {
   if (typeof error !== 'object' || error === null) return error == null ? '' : String(error);
-  const fields = ['name', 'code', 'type', 'message', 'stop_reason', 'responseBody', 'body', 'error', 'lastError', 'cause'];
+  const fields = ['name', 'status', 'statusCode', 'code', 'type', 'message', 'stop_reason', 'responseBody', 'body', 'error', 'lastError', 'cause'];
   const parts = depth > 3 ? [] : fields.map((field) => describeError((error as Record<string, unknown>)[field], depth + 1));
   return parts.filter(Boolean).join(' ');
 }
@@ -22,24 +22,22 @@ export function abortable<T>(work: PromiseLike<T> | T, signal: AbortSignal | und
  * Awaits a callback, and gives what came of it in the form that the engine reads. Whatever goes wrong in the
  * callback is a reply too; only the caller's own signal rejects.
  */
-export async function ask(callback: (signal: AbortSignal) => unknown, timeoutMs: number, signal?: AbortSignal): Promise<Uint8Array> {
+export async function ask(callback: (signal: AbortSignal) => unknown, timeoutMs: number, signal?: AbortSignal): Promise<object> {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(new DOMException(`No reply within ${timeoutMs} ms`, 'TimeoutError')), timeoutMs);
   const forward = () => controller.abort(signal?.reason);
   signal?.addEventListener('abort', forward);
   try {
     signal?.throwIfAborted();
-    let reply = await abortable(callback(controller.signal), controller.signal);
+    const reply = await abortable(callback(controller.signal), controller.signal);
     // An SDK's whole result will do: these may be getters, beside much else.
-    if (typeof reply === 'object' && reply !== null) {
-      const { text, finishReason, usage } = reply as Record<string, unknown>;
-      reply = { text, finishReason, usage };
-    }
-    return taped('The reply', reply).slice();
+    const { text, finishReason, usage } = (typeof reply === 'object' && reply !== null ? reply : { text: reply }) as Record<string, unknown>;
+    if (typeof text !== 'string') return { failure: `returned ${describeValue(reply)}, not text` };
+    return plainData('The reply', { text, finishReason, usage }) as object;
   } catch (error) {
-    signal?.throwIfAborted();
+    if (signal?.aborted) throw signal.reason;
     const failure = controller.signal.aborted ? `timed out after ${timeoutMs} ms` : `threw (${describeError(error)})`;
-    return taped('The reply', { failure }).slice();
+    return { failure };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', forward);

@@ -3,144 +3,63 @@ import type { Engine } from '../wasm/engine/engine.js';
 import { assemble, recordTexts, type Output, type Shown } from './assemble.js';
 import { abortable, ask, describeError } from './callbacks.js';
 import { CompactorError } from './errors.js';
-import { isTrap } from './instance.js';
+import { EngineHandle } from './handle.js';
 import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
-import { engineModule } from './module.js';
-import { touch, type Slot } from './pool.js';
+import { callData, compactorData, isObject, storedText } from './options.js';
+import { plainData } from './plain.js';
 import { taped } from './tape.js';
 import { plainTools } from './tool-set.js';
-import type { CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
+import type { Background, CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
 
 type Ask = { prompt: string; maxTokens: number; messages: Output[]; record: string[] };
 type Done = Omit<Report, keyof Shown> & { messages: Output[]; shown?: Shown; prepare?: Ask };
 type Step = { step: 'classify'; prompt: string } | ({ step: 'summarize' } & Ask) | { step: 'wait' } | ({ step: 'done' } & Done);
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
-
 function checkText(name: string, text: unknown): void {
   if (typeof text !== 'string') throw new CompactorError('invalid_options', `${name} must be a string, not ${typeof text}.`);
 }
 
-function jsonOf(name: string, stored: unknown): string | undefined {
-  if (stored == null) return undefined;
-  try {
-    // Functions and symbols have no JSON, and the engine refuses null.
-    return JSON.stringify(stored) ?? 'null';
-  } catch (cause) {
-    throw new CompactorError('invalid_state', `\`${name}\` is not plain JSON: ${describeError(cause)}`, { cause });
-  }
-}
-
-/** The options as data. Callbacks are only noted, and class instances show the members that matter. */
-function plainOptions(options: unknown): unknown {
-  if (!isObject(options) || Array.isArray(options)) return options;
-  const { tokenizer, background } = options;
-  return {
-    ...options,
-    state: undefined,
-    tokenizer: isObject(tokenizer) ? { count: tokenizer.count, vocabulary: tokenizer.vocabulary } : tokenizer,
-    background: isObject(background) ? { waitUntil: background.waitUntil } : background,
-  };
-}
-
-function plainRequest(options: unknown): unknown {
-  if (!isObject(options) || Array.isArray(options)) return options;
-  const { overflow, signal } = options;
-  return {
-    ...options,
-    system: undefined,
-    tools: undefined,
-    signal: isObject(signal) ? (typeof signal.addEventListener === 'function' ? {} : 'another object') : signal,
-    overflow: overflow == null || overflow === false ? undefined : describeError(overflow),
-  };
-}
-
 export class WasmCompactor<F extends Format> implements Compactor<F> {
   readonly #options: CompactorOptions<F>;
-  readonly #settings: Uint8Array;
-  readonly #slot: Slot;
-  #history = new HistoryMirror();
-  #preamble = new PreambleMirror();
+  readonly #engine: EngineHandle;
+  #history!: HistoryMirror;
+  #preamble!: PreambleMirror;
   #shown!: Shown;
-  /** The last call that had to wait. Calls run one at a time, so that no summary is bought twice. */
-  #busy: Promise<unknown> | undefined;
-  #preparing: Promise<void> | undefined;
   /** False until the engine knows of the present call. One that is rebuilt in mid-call, after a trap, starts it again. */
   #hasBegun = false;
+  /** The last call that had to wait. Calls run one at a time, so that no summary is bought twice. */
+  #busy: Promise<unknown> | undefined;
+  #preparing: Promise<unknown> | undefined;
+  /** What went wrong in the background, for the next report. */
+  readonly #warnings = new Set<string>();
 
   constructor(options: CompactorOptions<F>) {
-    this.#settings = taped('`options`', plainOptions(options)).slice();
-    this.#options = { ...options, state: undefined };
-    this.#slot = { engine: undefined, address: 0, saved: jsonOf('state', options?.state), isBehind: false, bytes: 0, users: 0 };
-    this.#use(() => {});
-  }
-
-  #use<T>(work: (engine: Engine) => T): T {
-    const slot = this.#slot;
-    return engineModule.run((bindings) => {
-      const engine = slot.engine ?? this.#build(bindings.Engine);
-      let isSound = false;
-      slot.users++;
-      try {
-        const result = work(engine);
-        isSound = true;
-        return result;
-      } catch (thrown) {
-        isSound = !isTrap(thrown);
-        throw thrown;
-      } finally {
-        slot.users--;
-        if (isSound) touch(slot, engine.bytes());
-      }
-    });
-  }
-
-  #build(Built: typeof Engine): Engine {
-    const slot = this.#slot;
-    if (slot.isBehind) {
-      slot.isBehind = false;
-      throw new CompactorError('internal', 'The WebAssembly module stopped, and the newest state of this compactor was lost. It goes on from an earlier one.');
-    }
+    const data = compactorData(options);
+    const prepared = storedText('prepared', options?.prepared);
+    this.#options = { ...options, state: undefined, prepared: undefined };
     const { tokenizer } = this.#options;
-    const count = typeof tokenizer?.count === 'function' ? tokenizer.count.bind(tokenizer) : undefined;
-    const engine = new Built(this.#settings, count, slot.saved);
-    this.#history = new HistoryMirror();
-    this.#preamble = new PreambleMirror();
-    this.#hasBegun = false;
-    slot.address = engine.address();
-    touch(slot, 0);
-    return (slot.engine = engine);
-  }
-
-  /** Hands an answer to the engine that asked. If a trap has taken that one since, its successor asks again. */
-  #answer<T>(asker: Engine | undefined, work: (engine: Engine) => T): T | undefined {
-    return engineModule.run(() => (this.#slot.engine === asker ? this.#use(work) : undefined));
+    const count = tokenizer?.count.bind(tokenizer);
+    this.#engine = new EngineHandle(storedText('state', options?.state), (Built, state) => {
+      this.#history = new HistoryMirror();
+      this.#preamble = new PreambleMirror();
+      this.#hasBegun = false;
+      return new Built(data, count, tokenizer?.vocabulary === 'o200k', state);
+    });
+    this.#engine.use((engine) => prepared && engine.addSummary(prepared));
   }
 
   #read(engine: Engine, history: unknown, withPins = false): void {
     checkHistory(history);
     const { pin } = this.#options;
     // First, because the caller's function could change the history.
-    if (withPins && pin) engine.pin(this.#pinned(history, pin));
+    if (withPins && pin) engine.pin(pinnedIndexes(history, pin));
     this.#history.sync(history, (from, tape) => engine.read(from, tape));
   }
 
-  #pinned(history: readonly unknown[], pin: (message: unknown, index: number) => boolean): Uint32Array {
-    const pinned: number[] = [];
-    for (let index = 0; index < history.length; index++) {
-      try {
-        if (isObject(history[index]) && pin(history[index], index)) pinned.push(index);
-      } catch (cause) {
-        throw new CompactorError('invalid_options', `\`pin\` threw on history[${index}]: ${describeError(cause)}`, { cause });
-      }
-    }
-    return Uint32Array.from(pinned);
-  }
-
-  #step(history: unknown, options: CompactOptions | undefined, isFirst: boolean): Step {
+  #step(history: unknown, options: CompactOptions | undefined): Step {
     if (options?.signal?.aborted) throw options.signal.reason;
-    return this.#use((engine) => {
-      if (isFirst || !this.#hasBegun) engine.begin(taped('`options`', plainRequest(options)), Date.now());
+    return this.#engine.use((engine) => {
+      if (!this.#hasBegun) engine.begin(callData(options));
       this.#hasBegun = true;
       this.#read(engine, history, true);
       this.#preamble.sync(options?.system, plainTools(options?.tools), (tape) => engine.readPreamble(tape));
@@ -152,44 +71,88 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
 
   async compact<Message, System = undefined>(history: readonly Message[], options?: CompactOptions<System>): Promise<Compacted<Message, System>> {
     while (this.#busy) await abortable(this.#busy, options?.signal);
-    const first = this.#step(history, options, true);
+    this.#hasBegun = false;
+    const first = this.#step(history, options);
     if (first.step === 'done') return this.#result(first, history, options);
     const { promise, resolve } = deferred();
     this.#busy = promise;
-    this.#slot.users++;
     try {
-      // Each step reads the history again: the caller may have changed it while a callback ran.
-      for (let step: Step = first; ; step = this.#step(history, options, false)) {
-        if (step.step === 'done') return this.#result(step, history, options);
-        if (step.step === 'wait') await abortable(this.#preparing, options?.signal);
-        else if (step.step === 'summarize') await this.#summarize(step, history, options?.signal);
-        else await this.#classify(step.prompt, options?.signal);
-      }
+      return await this.#engine.hold(async () => {
+        // Each step reads the history again: the caller may have changed it while a callback ran.
+        for (let step: Step = first; ; step = this.#step(history, options)) {
+          if (step.step === 'done') return this.#result(step, history, options);
+          if (step.step === 'wait') await abortable(this.#preparing, options?.signal);
+          else if (step.step === 'summarize') await this.#summarize(step, history, options?.signal);
+          else await this.#classify(step.prompt, options?.signal);
+        }
+      });
     } finally {
-      this.#slot.users--;
       this.#busy = undefined;
       resolve();
     }
   }
 
   async #classify(prompt: string, signal: AbortSignal | undefined): Promise<void> {
-    const asker = this.#slot.engine;
-    const reply = await ask((signal) => this.#options.classify?.({ prompt, signal }), this.#use((engine) => engine.timeoutMs()), signal);
-    this.#answer(asker, (engine) => engine.classified(reply));
+    const asker = this.#engine.current;
+    const reply = await ask((signal) => this.#options.classify?.({ prompt, signal }), this.#timeoutMs(), signal);
+    this.#engine.answer(asker, (engine) => engine.classified(reply));
   }
 
-  async #summarize(first: Ask, history: readonly unknown[], signal?: AbortSignal): Promise<void> {
-    const asker = this.#slot.engine;
-    this.#slot.users++;
+  /** Gives the summary that came of it, if any did, as JSON. */
+  async #summarize(first: Ask, liveHistory: readonly unknown[], signal?: AbortSignal): Promise<string | undefined> {
+    const asker = this.#engine.current;
+    // The caller may change its array before the callback reads `messages`.
+    const history = liveHistory.slice();
+    let produced: string | undefined;
     try {
       for (let next: Ask | null = first; next; ) {
-        const request = { prompt: next.prompt, maxTokens: next.maxTokens, messages: assemble(next.messages, history, [...next.record, next.prompt]) };
-        const reply = await ask((signal) => this.#options.summarize?.({ ...request, signal }), this.#use((engine) => engine.timeoutMs()), signal);
-        next = JSON.parse(this.#answer(asker, (engine) => engine.summarized(reply)) ?? 'null');
+        const reply = await this.#askForSummary(next, history, signal);
+        next = this.#engine.answer(asker, (engine): Ask | null => {
+          const before = engine.latestSummary();
+          const more = engine.summarized(reply);
+          const after = engine.latestSummary();
+          if (after !== before) produced = after;
+          return JSON.parse(more ?? 'null');
+        }) ?? null;
       }
     } finally {
-      this.#slot.users--;
-      this.#answer(asker, (engine) => engine.abandonSummary());
+      this.#engine.answer(asker, (engine) => engine.abandonSummary());
+    }
+    return produced;
+  }
+
+  /** A summary is tied to all that its writer saw, so the engine is told whether `messages` was read. */
+  async #askForSummary({ prompt, maxTokens, messages, record }: Ask, history: readonly unknown[], signal?: AbortSignal): Promise<object> {
+    let assembled: unknown[] | undefined;
+    const call = (signal: AbortSignal) =>
+      this.#options.summarize?.({
+        prompt,
+        maxTokens,
+        signal,
+        get messages() {
+          return (assembled ??= assemble(messages, history, [...record, prompt]));
+        },
+      });
+    const reply = await ask(call, this.#timeoutMs(), signal);
+    return { ...reply, sawMessages: assembled !== undefined };
+  }
+
+  #timeoutMs(): number {
+    return this.#engine.use((engine) => engine.timeoutMs());
+  }
+
+  /** Nothing here fails a request: a hook that throws becomes a warning. */
+  #prepare(job: Ask, history: readonly unknown[]): void {
+    const { background } = this.#options;
+    const hooks: Background = isObject(background) ? background : {};
+    const warn = (what: string) => (error: unknown) => void this.#warnings.add(`background_failed: ${what} (${describeError(error)}).`);
+    const summary = this.#engine.hold(() => this.#summarize(job, history)).catch(warn('the summary was lost'));
+    this.#preparing = summary;
+    const stored = summary.then((json) => json && hooks.onSummary?.(JSON.parse(json))).catch(warn('`onSummary` threw'));
+    try {
+      hooks.waitUntil?.(stored);
+    } catch (error) {
+      warn('`waitUntil` threw')(error);
     }
   }
 
@@ -199,20 +162,19 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     if (shown) this.#shown = { removed: Object.freeze(shown.removed), record: Object.freeze(shown.record) };
     const { removed, record } = this.#shown;
     const messages = assemble(done.messages, history, recordTexts(this.#shown));
-    if (prepare) {
-      this.#preparing = this.#summarize(prepare, history);
-      const { background } = this.#options;
-      if (isObject(background)) background.waitUntil(this.#preparing);
-    }
+    if (prepare) this.#prepare(prepare, history);
+    warnings.push(...this.#warnings);
+    this.#warnings.clear();
     return { messages, system: options?.system as System, report: { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, removed, record, markers, warnings } };
   }
 
   observe(usage: unknown): void {
-    this.#use((engine) => engine.observe(taped('`usage`', usage)));
+    const data = plainData('`usage`', usage);
+    this.#engine.use((engine) => engine.observe(data));
   }
 
   sort(history: readonly unknown[]): ReturnType<Compactor['sort']> {
-    return this.#use((engine) => {
+    return this.#engine.use((engine) => {
       this.#read(engine, history, true);
       return JSON.parse(engine.sort());
     });
@@ -220,12 +182,17 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
 
   remember(text: string): void {
     checkText('The fact given to `remember`', text);
-    this.#use((engine) => engine.remember(text));
+    this.#engine.use((engine) => engine.remember(text));
+  }
+
+  forget(text: string): boolean {
+    checkText('The fact given to `forget`', text);
+    return this.#engine.use((engine) => engine.forget(text));
   }
 
   recall(history: readonly unknown[], refOrText: string): string | undefined {
     checkText('The `refOrText` given to `recall`', refOrText);
-    return this.#use((engine) => {
+    return this.#engine.use((engine) => {
       this.#read(engine, history);
       return engine.recall(refOrText);
     });
@@ -233,23 +200,35 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
 
   runTool(name: string, input: unknown, history: readonly unknown[]): string | undefined {
     checkText('The `name` given to `runTool`', name);
-    return this.#use((engine) => {
+    return this.#engine.use((engine) => {
       this.#read(engine, history);
       return engine.runTool(name, taped('`input`', input));
     });
   }
 
   metrics(): ReturnType<Compactor['metrics']> {
-    return JSON.parse(this.#use((engine) => engine.metrics()));
+    return JSON.parse(this.#engine.use((engine) => engine.metrics()));
   }
 
   get tools(): Compactor<F>['tools'] {
-    return JSON.parse(this.#use((engine) => engine.tools()));
+    return this.#engine.use((engine) => engine.tools());
   }
 
   get state(): Compactor['state'] {
-    return JSON.parse(this.#use((engine) => engine.state()));
+    return JSON.parse(this.#engine.use((engine) => engine.state()));
   }
+}
+
+function pinnedIndexes(history: readonly unknown[], pin: (message: unknown, index: number) => boolean): Uint32Array {
+  const pinned: number[] = [];
+  for (let index = 0; index < history.length; index++) {
+    try {
+      if (isObject(history[index]) && pin(history[index], index)) pinned.push(index);
+    } catch (cause) {
+      throw new CompactorError('invalid_options', `\`pin\` threw on history[${index}]: ${describeError(cause)}`, { cause });
+    }
+  }
+  return Uint32Array.from(pinned);
 }
 
 function deferred(): { promise: Promise<void>; resolve: () => void } {

@@ -34,7 +34,10 @@ export type AnyMessage = any;
 export interface SummarizeRequest<Message = AnyMessage> {
   /** Instructions and the text to summarise, for any model. */
   prompt: string;
-  /** The same job as a request that extends the cached prefix, for the agent's own model, system prompt and tools. */
+  /**
+   * The same job as a request that extends the cached prefix, for the agent's own model, system prompt and tools.
+   * It holds the newest turns too, so once it is read the summary lapses if any of those is edited.
+   */
   readonly messages: Message[];
   /** Room for the reply. */
   maxTokens: number;
@@ -52,6 +55,21 @@ export type Reply = string | null | undefined | { text: string | null | undefine
 export interface CompactorState {
   version: number;
 }
+
+/** A summary that was made in the background: plain JSON, to store as it is. */
+export interface PreparedSummary {
+  readonly [field: string]: unknown;
+}
+
+export interface Background {
+  /** Keeps the host alive until the summary is made and `onSummary` has finished. */
+  waitUntil?(work: Promise<unknown>): void;
+  /** Store the summary under a key of its own, not in the state, and pass it to later compactors as `prepared`. */
+  onSummary?(summary: PreparedSummary): unknown;
+}
+
+/** At a compaction a tool's results all stay word for word, or only its newest does, or none does. */
+export type ToolRule = 'keep' | 'latest' | 'drop';
 
 export interface CompactorOptions<F extends Format = Format, Message = AnyMessage> {
   format: F;
@@ -78,7 +96,13 @@ export interface CompactorOptions<F extends Format = Format, Message = AnyMessag
   /** How long a callback may take. Default 60,000. */
   timeoutMs?: number;
   /** Prepare summaries while the conversation goes on, so that no turn below the ceiling waits for one. */
-  background?: boolean | { waitUntil(work: Promise<unknown>): void };
+  background?: boolean | Background;
+  /** The last summary that `background.onSummary` was given. One that is stale, or of another branch, does no harm. */
+  prepared?: PreparedSummary | null;
+  /** By tool name. Overrides what the compactor would make of that tool's results. */
+  toolRules?: Readonly<Record<string, ToolRule | undefined>>;
+  /** Added to every summary prompt. */
+  instructions?: string;
   tokenizer?: Tokenizer;
   pin?: (message: Message, index: number) => boolean;
   state?: CompactorState | null;
@@ -92,6 +116,8 @@ export interface CompactOptions<System = unknown> {
   force?: boolean;
   /** The provider's error from the last try. */
   overflow?: unknown;
+  /** Added to the prompt of a summary that this call asks for. */
+  instructions?: string;
   signal?: AbortSignal;
 }
 
@@ -201,6 +227,8 @@ export interface Compactor<F extends Format = Format> {
   sort(history: readonly unknown[]): Sorted[];
   /** Adds a fact that no compaction touches. */
   remember(text: string): void;
+  /** Removes the fact with this text, and says whether there was one. */
+  forget(text: string): boolean;
   /** The original text, by reference or by literal search. */
   recall(history: readonly unknown[], refOrText: string): string | undefined;
   metrics(): Metrics;

@@ -1,6 +1,6 @@
-//! Arguments arrive on tapes (see `json::tape`), and results leave as JSON text.
+//! The engine, for JavaScript. The history, the system prompt and the tools arrive on tapes (see `json::tape`).
 
-use super::to_json;
+use super::{from_js, to_js, to_json};
 use crate::base::error::{Code, Error};
 use crate::base::json::Node;
 use crate::base::json::tape::Tape;
@@ -8,13 +8,17 @@ use crate::engine::Reply;
 use crate::engine::{Engine, Step};
 use crate::formats::overflow::Overflow;
 use crate::history::Tokenizer;
-use crate::settings::{Request, Settings};
+use crate::settings::{Counting, Request, Settings, read};
 use js_sys::Function;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(js_name = Engine)]
 pub struct JsEngine(Box<Engine>);
+
+/// The options that `pkg/src/options.ts` keeps to itself.
+const FACADE_OPTIONS: [&str; 4] = ["tokenizer", "pin", "state", "prepared"];
+const FACADE_CALL_OPTIONS: [&str; 3] = ["system", "tools", "signal"];
 
 /// Several times a large state.
 const RESERVE_BYTES: usize = 1 << 20;
@@ -47,11 +51,25 @@ fn tokenizer(count: Function) -> Result<Tokenizer, Error> {
     }
 }
 
+fn read_reply(reply: JsValue) -> Result<Reply, Error> {
+    Ok(Reply::read(&Node::from(&from_js(reply)?)))
+}
+
 #[wasm_bindgen(js_class = Engine)]
 impl JsEngine {
     #[wasm_bindgen(constructor)]
-    pub fn new(options: &[u8], count: Option<Function>, state: Option<String>) -> Result<JsEngine, Error> {
-        let settings = Settings::read(&Tape::first(options))?;
+    pub fn new(
+        options: JsValue,
+        count: Option<Function>,
+        is_o200k: bool,
+        state: Option<String>,
+    ) -> Result<JsEngine, Error> {
+        let counting = match count {
+            None => Counting::Estimated,
+            Some(_) if is_o200k => Counting::O200k,
+            Some(_) => Counting::Custom,
+        };
+        let settings = Settings::new(&read::options(from_js(options)?, &FACADE_OPTIONS)?, counting)?;
         RESERVE.with_borrow_mut(|reserve| reserve.reserve_exact(RESERVE_BYTES));
         Ok(JsEngine(Box::new(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?)))
     }
@@ -74,8 +92,8 @@ impl JsEngine {
         self.0.pinned = messages;
     }
 
-    pub fn begin(&mut self, options: &[u8], clock: f64) -> Result<(), Error> {
-        self.0.begin(Request::read(&Tape::first(options), clock)?);
+    pub fn begin(&mut self, options: JsValue) -> Result<(), Error> {
+        self.0.begin(Request::new(read::options(from_js(options)?, &FACADE_CALL_OPTIONS)?)?);
         Ok(())
     }
 
@@ -95,12 +113,23 @@ impl JsEngine {
         JsValue::from_str(self.0.record_texts().first().map_or("", String::as_str))
     }
 
-    pub fn classified(&mut self, reply: &[u8]) {
-        self.0.classified(&Reply::read(&Tape::first(reply)));
+    pub fn classified(&mut self, reply: JsValue) -> Result<(), Error> {
+        self.0.classified(&read_reply(reply)?);
+        Ok(())
     }
 
-    pub fn summarized(&mut self, reply: &[u8]) -> Option<String> {
-        self.0.summarized(&Reply::read(&Tape::first(reply))).map(|ask| to_json(&ask))
+    pub fn summarized(&mut self, reply: JsValue) -> Result<Option<String>, Error> {
+        Ok(self.0.summarized(&read_reply(reply)?).map(|ask| to_json(&ask)))
+    }
+
+    #[wasm_bindgen(js_name = latestSummary)]
+    pub fn latest_summary(&self) -> Option<String> {
+        self.0.latest_summary()
+    }
+
+    #[wasm_bindgen(js_name = addSummary)]
+    pub fn add_summary(&mut self, json: &str) -> Result<(), Error> {
+        self.0.add_summary(json)
     }
 
     #[wasm_bindgen(js_name = abandonSummary)]
@@ -108,12 +137,16 @@ impl JsEngine {
         self.0.abandon_summary();
     }
 
-    pub fn observe(&mut self, usage: &[u8]) -> Result<(), Error> {
-        self.0.observe(&Tape::first(usage))
+    pub fn observe(&mut self, usage: JsValue) -> Result<(), Error> {
+        self.0.observe(&Node::from(&from_js(usage)?))
     }
 
     pub fn remember(&mut self, text: &str) -> Result<(), Error> {
         self.0.remember(text)
+    }
+
+    pub fn forget(&mut self, text: &str) -> bool {
+        self.0.forget(text)
     }
 
     pub fn recall(&self, query: &str) -> Option<String> {
@@ -133,8 +166,8 @@ impl JsEngine {
         to_json(&self.0.metrics())
     }
 
-    pub fn tools(&self) -> String {
-        to_json(&self.0.tools())
+    pub fn tools(&self) -> JsValue {
+        to_js(&self.0.tools())
     }
 
     pub fn state(&self) -> String {
@@ -175,7 +208,7 @@ mod tests {
     }
 
     fn engine(count: Option<Function>) -> Result<JsEngine, Error> {
-        JsEngine::new(&tape(&[("format", Some("openai-chat")), ("model", Some("gpt-4o"))]), count, None)
+        JsEngine::new(to_js(&serde_json::json!({ "format": "openai-chat", "model": "gpt-4o" })), count, false, None)
     }
 
     #[wasm_bindgen_test]

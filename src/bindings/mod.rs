@@ -7,13 +7,20 @@ mod engine;
 #[cfg(feature = "replay")]
 mod replay;
 
-use crate::base::error::Error;
+use crate::base::error::{Code, Error};
 use serde::Serialize;
+use serde_json::Value;
 use wasm_bindgen::JsValue;
 
 /// Smaller than the standard allocator, and quicker on the many small blocks of a history.
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
+/// Reads what `pkg/src/plain.ts` has copied. Not straight into a struct, where serde-wasm-bindgen would pass over a
+/// misspelt field without a word.
+pub fn from_js(plain: JsValue) -> Result<Value, Error> {
+    serde_wasm_bindgen::from_value(plain).map_err(|error| Code::InvalidOptions.because(error.to_string()))
+}
 
 /// Plain objects, with `null` for what is unset.
 pub fn to_js(value: &impl Serialize) -> JsValue {

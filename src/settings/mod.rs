@@ -2,21 +2,39 @@
 
 mod fields;
 mod model;
+mod options;
+pub mod read;
 
 pub use fields::Fields;
+pub use options::{CacheOptions, CacheSpec, CallOptions, ModelSpec, Options, PriceSpec};
 
 use crate::base::error::{Code, Result};
 use crate::base::json::Node;
 use crate::base::models::{Model, Storage, Vendor};
 use crate::formats::overflow::Overflow;
 use crate::formats::{FORMATS, Format, MarkerStyle};
+use read::{LARGEST, ONE_OR_MORE, wrong_option};
+use serde::Deserialize;
+use serde_json::Value;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// When to compact, and how.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(
+    rename_all = "kebab-case",
+    variant_identifier,
+    expecting = "one of auto, structured, threshold, sliding-window"
+)]
 pub enum PolicyName {
+    /// Whenever it pays, given the cache, and keeping what the agent is likely to need.
+    #[default]
     Auto,
+    /// At a threshold, into a structured record.
     Structured,
+    /// At a threshold, into a summary.
     Threshold,
+    /// Keeps the newest turns.
     SlidingWindow,
 }
 
@@ -28,12 +46,14 @@ pub const POLICIES: [(&str, PolicyName); 4] = [
 ];
 
 /// What becomes of a tool's results at a compaction, whatever we would make of them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase", variant_identifier, expecting = "one of keep, latest, drop")]
 pub enum ToolRule {
     /// All stay word for word.
     Keep,
     /// Only the newest does.
     Latest,
+    /// None does.
     Drop,
 }
 
@@ -71,63 +91,88 @@ pub struct Settings {
     pub counting: Counting,
 }
 
-#[rustfmt::skip]
-const OPTIONS: [&str; 20] = [
-    "format", "model", "maxTokens", "reserveTokens", "cache", "timeoutMs", "policy", "keepTurns", "stride",
-    "threshold", "retention", "summarize", "classify", "summaryModel", "background", "tokenizer", "pin", "state", "toolRules", "instructions",
-];
+const USUAL_RETENTION: f64 = 0.5;
+const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
+/// JavaScript's timers fire at once past 32 bits.
+const LONGEST_TIMEOUT: Duration = Duration::from_millis(i32::MAX as u64);
+/// With no `maxTokens`, this share of the window is left for the reply, up to the most that any model writes.
+const REPLY_PERCENT: u64 = 32;
+const LONGEST_REPLY: u64 = 128_000;
 
 impl Settings {
-    pub fn read(node: &Node) -> Result<Settings> {
-        let options = Fields::of(node, "", &OPTIONS)?;
-        let formats = FORMATS.map(|format| (format.name(), format));
-        let Some(format) = options.choice("format", &formats)? else {
-            return Err(options.wrong("format", &format!("one of {}", formats.map(|(name, _)| name).join(", "))));
-        };
-        let mut model = model::read_model(&options, "model", format.vendor())?;
-        let ceiling = read_ceiling(&options, &model)?;
-        let (markers, extended_cache) = read_cache(&options, format, &mut model)?;
-        let policy = options.choice("policy", &POLICIES)?.unwrap_or(POLICIES[0].1);
-        let keep_turns = options.turns("keepTurns")?;
-        let mut summary_model = model::read_model(&options, "summaryModel", Vendor::Other)?;
+    pub fn new(options: &Options, counting: Counting) -> Result<Settings> {
+        let format = format_named(&options.format)?;
+        let mut model = model::resolve(&options.model, "model", format.vendor())?;
+        let mut summary_model = model::resolve(&options.summary_model, "summaryModel", Vendor::Other)?;
         summary_model.prices = summary_model.prices.or(model.prices);
-        options.has_function("pin")?;
-        let names: Vec<_> = options.get("toolRules").fields().iter().map(|(name, _)| *name).collect();
-        let rules = Fields::of(options.get("toolRules"), "toolRules", &names)?;
-        let mut tool_rules = BTreeMap::new();
-        for name in names {
-            let choices = [("keep", ToolRule::Keep), ("latest", ToolRule::Latest), ("drop", ToolRule::Drop)];
-            tool_rules.extend(rules.choice(name, &choices)?.map(|rule| (name.to_owned(), rule)));
+        let retention = options.retention.unwrap_or(USUAL_RETENTION);
+        if !(0.0..=1.0).contains(&retention) {
+            return Err(wrong_option("retention", "a number from 0 to 1", &retention.into()));
         }
         Ok(Settings {
             format,
+            ceiling: ceiling(positive("maxTokens", options.max_tokens)?, &model)?,
+            markers: marker_style(options.cache, format, &model),
+            extended_cache: apply_lifetime(options.cache, &mut model),
             model,
             summary_model,
-            ceiling,
-            reserve: options.amount("reserveTokens")?.unwrap_or(0.0) as u32,
-            threshold: options.count("threshold")?,
-            policy,
-            tool_rules,
-            instructions: options.text("instructions")?.unwrap_or_default().into(),
-            keep_turns,
-            stride: options.turns("stride")?,
-            retention: options.number("retention", 0.0..=1.0, "a number from 0 to 1")?.unwrap_or(0.5),
-            markers,
-            extended_cache,
-            summarizes: options.has_function("summarize")?,
-            classifies: options.has_function("classify")?,
-            background: read_background(&options)?,
-            // Timers fire at once past 32 bits.
-            timeout_ms: options.duration("timeoutMs")?.unwrap_or(60_000.0).min(f64::from(i32::MAX)),
-            counting: read_counting(&options)?,
+            reserve: options.reserve_tokens.unwrap_or(0).min(LARGEST as u32),
+            threshold: positive("threshold", options.threshold)?,
+            policy: options.policy,
+            tool_rules: options.tool_rules.clone(),
+            instructions: options.instructions.clone(),
+            keep_turns: positive("keepTurns", options.keep_turns)?.map(|turns| turns as usize),
+            stride: positive("stride", options.stride)?.map(|turns| turns as usize),
+            retention,
+            summarizes: options.summarize,
+            classifies: options.classify,
+            background: options.background,
+            timeout_ms: milliseconds(options.timeout.unwrap_or(USUAL_TIMEOUT).min(LONGEST_TIMEOUT)),
+            counting,
         })
+    }
+
+    /// Goes once its last callers have moved to `new`.
+    pub fn read(node: &Node) -> Result<Settings> {
+        fn json(node: &Node) -> Value {
+            match node {
+                Node::Map(fields) => fields.iter().rev().map(|(key, field)| (*key, json(field))).collect(),
+                Node::List(items) => items.iter().map(json).collect(),
+                Node::Bool(flag) => (*flag).into(),
+                Node::Number(number) if number.is_finite() => (*number).into(),
+                Node::Text(text) => (*text).into(),
+                Node::Function => true.into(),
+                Node::Null => Value::Null,
+                _ => node.describe().into(),
+            }
+        }
+        Settings::new(&Options::from_json(json(node))?, Counting::Estimated)
     }
 }
 
-fn read_ceiling(options: &Fields, model: &Model) -> Result<u32> {
-    match (options.count("maxTokens")?, model.window) {
+fn milliseconds(duration: Duration) -> f64 {
+    duration.as_millis() as f64
+}
+
+fn positive(option: &str, count: Option<u32>) -> Result<Option<u32>> {
+    match count {
+        Some(0) => Err(wrong_option(option, ONE_OR_MORE, &0.into())),
+        _ => Ok(count.map(|count| count.min(LARGEST as u32))),
+    }
+}
+
+fn format_named(name: &str) -> Result<&'static dyn Format> {
+    FORMATS.into_iter().find(|format| format.name() == name).ok_or_else(|| {
+        let names = FORMATS.map(|format| format.name()).join(", ");
+        let found = if name.is_empty() { Value::Null } else { name.into() };
+        wrong_option("format", &format!("one of {names}"), &found)
+    })
+}
+
+fn ceiling(max_tokens: Option<u32>, model: &Model) -> Result<u32> {
+    match (max_tokens, model.window) {
         (Some(given), window) => Ok(given.min(window.unwrap_or(given))),
-        (None, Some(window)) => Ok(window - (window / 25 * 8).min(128_000)),
+        (None, Some(window)) => Ok(window - (u64::from(window) * REPLY_PERCENT / 100).min(LONGEST_REPLY) as u32),
         (None, None) => Err(Code::InvalidOptions.because(match model.name.as_str() {
             "" => "Give `maxTokens`, or a `model` with a known context window.".into(),
             name => format!("The `model` \"{name}\" is not known, so `maxTokens` is needed."),
@@ -135,41 +180,23 @@ fn read_ceiling(options: &Fields, model: &Model) -> Result<u32> {
     }
 }
 
-fn read_cache(options: &Fields, format: &dyn Format, model: &mut Model) -> Result<(Option<MarkerStyle>, Option<bool>)> {
-    let (wanted, ttl) = match options.get("cache") {
-        Node::Bool(wanted) => (Some(*wanted), None),
-        Node::Null => (None, None),
-        given => (Some(true), Fields::of(given, "cache", &["ttl"])?.duration("ttl")?),
+fn marker_style(wanted: Option<CacheOptions>, format: &dyn Format, model: &Model) -> Option<MarkerStyle> {
+    let style = match model.cache?.storage {
+        Storage::Markers => MarkerStyle::CacheControl,
+        Storage::Breakpoints => MarkerStyle::Breakpoint,
+        _ => return None,
     };
-    let offered = match model.cache.map(|cache| cache.storage) {
-        Some(Storage::Markers) => Some(MarkerStyle::CacheControl),
-        Some(Storage::Breakpoints) => Some(MarkerStyle::Breakpoint),
-        _ => None,
-    };
-    let markers = offered.filter(|&style| wanted != Some(false) && format.takes(style, model, wanted.is_some()));
-    let (Some(cache), Some(ttl)) = (&mut model.cache, ttl) else { return Ok((markers, None)) };
+    let is_refused = wanted.is_some_and(|wanted| wanted.no_markers);
+    (!is_refused && format.takes(style, model, wanted.is_some())).then_some(style)
+}
+
+/// Where a provider offers no choice of lifetimes, the caller's is taken as a fact. Says whether to ask for the longer.
+fn apply_lifetime(wanted: Option<CacheOptions>, model: &mut Model) -> Option<bool> {
+    let (cache, ttl) = (model.cache.as_mut()?, milliseconds(wanted?.ttl?));
     if cache.extended.is_none() {
         cache.lifetime_ms = ttl;
     }
-    Ok((markers, Some(ttl > cache.lifetime_ms)))
-}
-
-fn read_background(options: &Fields) -> Result<bool> {
-    match options.get("background") {
-        Node::Null | Node::Bool(_) => options.flag("background"),
-        hook if matches!(hook.get("waitUntil"), Node::Function) => Ok(true),
-        _ => Err(options.wrong("background", "true, false or an object with a waitUntil function")),
-    }
-}
-
-fn read_counting(options: &Fields) -> Result<Counting> {
-    let tokenizer = options.get("tokenizer");
-    match (tokenizer, tokenizer.get("count")) {
-        (Node::Null, _) => Ok(Counting::Estimated),
-        (_, Node::Function) if tokenizer.str("vocabulary") == "o200k" => Ok(Counting::O200k),
-        (_, Node::Function) => Ok(Counting::Custom),
-        _ => Err(options.wrong("tokenizer", "an object with a count function")),
-    }
+    Some(ttl > cache.lifetime_ms)
 }
 
 /// The options of one `compact` call.
@@ -183,16 +210,12 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn read(node: &Node, clock: f64) -> Result<Request> {
-        let options = Fields::of(node, "", &["system", "tools", "now", "force", "overflow", "signal", "instructions"])?;
-        if !matches!(options.get("signal"), Node::Null | Node::Map(_)) {
-            return Err(options.wrong("signal", "an AbortSignal"));
+    pub fn new(options: CallOptions) -> Result<Request> {
+        let CallOptions { now, force, overflow, instructions } = options;
+        let now = now.unwrap_or(0.0);
+        if !(0.0..=f64::MAX).contains(&now) {
+            return Err(wrong_option("now", "epoch milliseconds", &now.into()));
         }
-        Ok(Request {
-            now: options.number("now", 0.0..=f64::MAX, "epoch milliseconds")?.unwrap_or(clock),
-            force: options.flag("force")?,
-            instructions: options.text("instructions")?.unwrap_or_default().into(),
-            overflow: options.text("overflow")?.map(Overflow::read),
-        })
+        Ok(Request { now, force, overflow: overflow.as_deref().map(Overflow::read), instructions })
     }
 }

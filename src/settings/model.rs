@@ -1,46 +1,46 @@
-//! The `model` and `summaryModel` options.
+//! Completes the `model` and `summaryModel` options from the built-in table.
 
-use super::Fields;
+use super::read::{LARGEST, ZERO_OR_MORE, wrong_option};
+use super::{ModelSpec, PriceSpec, milliseconds, positive};
 use crate::base::error::Result;
-use crate::base::json::Node;
-use crate::base::models::{Cache, Model, Prices, Vendor};
+use crate::base::models::{Model, Prices, Vendor};
 
-pub fn read_model(options: &Fields, key: &str, likely_vendor: Vendor) -> Result<Model> {
-    let spec = match options.get(key) {
-        Node::Text(name) => return Ok(Model::named(name, likely_vendor)),
-        spec @ (Node::Map(_) | Node::Null) => Fields::of(spec, key, &["name", "contextWindow", "prices", "cache"])?,
-        _ => return Err(options.wrong(key, "a name, or an object with contextWindow, prices and cache")),
-    };
-    let mut model = Model::named(spec.text("name")?.unwrap_or(""), likely_vendor);
-    model.window = spec.count("contextWindow")?.or(model.window);
-    model.prices = read_prices(spec.get("prices"), &format!("{key}.prices"), &model)?;
-    model.cache = match (spec.get("cache"), model.cache) {
-        (Node::Bool(false), _) | (_, None) => None,
-        (Node::Bool(true), cache) => cache,
-        (given, Some(cache)) => {
-            let path = format!("{key}.cache");
-            let given = Fields::of(given, &path, &["ttl", "minTokens"])?;
-            Some(Cache {
-                lifetime_ms: given.duration("ttl")?.unwrap_or(cache.lifetime_ms),
-                min_tokens: given.amount("minTokens")?.map_or(cache.min_tokens, |tokens| tokens as u32),
-                ..cache
-            })
-        }
-    };
+/// `option` names the spec in errors.
+pub fn resolve(spec: &ModelSpec, option: &str, likely_vendor: Vendor) -> Result<Model> {
+    let mut model = Model::named(&spec.name, likely_vendor);
+    model.window = positive(&format!("{option}.contextWindow"), spec.context_window)?.or(model.window);
+    check_prices(&spec.prices, option)?;
+    model.prices = complete_prices(&spec.prices, &model);
+    if spec.cache.is_absent {
+        model.cache = None;
+    }
+    if let Some(cache) = &mut model.cache {
+        cache.lifetime_ms = spec.cache.ttl.map_or(cache.lifetime_ms, milliseconds);
+        cache.min_tokens = spec.cache.min_tokens.unwrap_or(cache.min_tokens);
+    }
     Ok(model)
 }
 
+fn check_prices(given: &PriceSpec, option: &str) -> Result<()> {
+    let PriceSpec { input, output, cache_read, cache_write } = *given;
+    for (name, price) in [("input", input), ("output", output), ("cacheRead", cache_read), ("cacheWrite", cache_write)]
+    {
+        if price.is_some_and(|price| !(0.0..=LARGEST).contains(&price)) {
+            return Err(wrong_option(&format!("{option}.prices.{name}"), ZERO_OR_MORE, &price.into()));
+        }
+    }
+    Ok(())
+}
+
 /// Prices that are left out follow the input price, in the model's own or the usual proportions.
-fn read_prices(node: &Node, path: &str, model: &Model) -> Result<Option<Prices>> {
-    let given = Fields::of(node, path, &["input", "output", "cacheRead", "cacheWrite"])?;
-    let (output, read, write) = (given.amount("output")?, given.amount("cacheRead")?, given.amount("cacheWrite")?);
-    let Some(input) = given.amount("input")?.or(model.prices.map(|prices| prices.input)) else { return Ok(None) };
+fn complete_prices(given: &PriceSpec, model: &Model) -> Option<Prices> {
+    let input = given.input.or(model.prices.map(|prices| prices.input))?;
     let like = model.prices.unwrap_or(Prices::typical(model.vendor));
     let scale = input / like.input;
-    Ok(Some(Prices {
+    Some(Prices {
         input,
-        read: read.unwrap_or(like.read * scale),
-        write: write.unwrap_or(like.write * scale),
-        output: output.unwrap_or(like.output * scale),
-    }))
+        read: given.cache_read.unwrap_or(like.read * scale),
+        write: given.cache_write.unwrap_or(like.write * scale),
+        output: given.output.unwrap_or(like.output * scale),
+    })
 }
