@@ -11,14 +11,17 @@ const show = (command, args) => run(command, args, { stdio: 'inherit' });
 /** @param {string[]} modules */
 const build = (modules = []) => run('node', ['scripts/build.mjs', ...modules]);
 
-/** @param {string[]} patterns */
-function nodeTests(...patterns) {
+/**
+ * @param {string[]} patterns
+ * @param {number} concurrency
+ */
+function nodeTests(patterns, concurrency = 2) {
   // Packed once for all the tests, and before them, because some versions of npm rebuild when they pack.
   const { name, version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   mkdirSync(join(root, '.tmp'), { recursive: true });
   run('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', '.tmp']);
   process.env.CONTEXT_COMPACTOR_TARBALL = join(root, '.tmp', `${name}-${version}.tgz`);
-  show('node', ['--test', '--test-concurrency=2', '--test-timeout=600000', ...patterns]);
+  show('node', ['--test', `--test-concurrency=${concurrency}`, '--test-timeout=600000', ...patterns]);
 }
 
 function lint() {
@@ -49,13 +52,21 @@ const tasks = {
     lint();
     show('cargo', ['test', '--locked', '--all-features']);
     show('cargo', ['test', '--locked', '--lib', '--target', WASM_TARGET]);
-    nodeTests('tests/*.test.mjs', 'tests/!(hosts)/**/*.test.mjs');
+    nodeTests(['tests/*.test.mjs', 'tests/!(hosts|real)/**/*.test.mjs']);
   },
   'test:hosts'() {
     ensureChromium();
     build();
-    nodeTests('tests/hosts/*.test.mjs');
+    nodeTests(['tests/hosts/*.test.mjs']);
   },
+  'test:real'() {
+    ensureChromium();
+    build();
+    run('node', ['tests/real/llama-server.mjs']);
+    // A model takes all of a core, so the files take turns.
+    nodeTests(args.length > 0 ? args : ['tests/real/*.test.mjs'], 1);
+  },
+  models: () => show('node', ['scripts/models.mjs', ...args]),
   bench() {
     ensureChromium();
     build();
