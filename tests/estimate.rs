@@ -204,6 +204,56 @@ fn does_not_undercount_a_repeated_word_or_line() {
     assert_eq!(outside(0.95..=1.5, patterns.map(|pattern| (pattern, pattern.repeat(500)))), NONE);
 }
 
+/// Each of `count` patterns, of up to `longest` pieces, repeated to about a kilobyte.
+fn loops(seed: u64, pieces: &[&str], longest: usize, count: usize) -> Vec<(String, String)> {
+    let mut rng = Rng::with_seed(seed);
+    let mut pattern = || (0..rng.usize(2..=longest)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
+    (0..count).map(|_| pattern()).map(|pattern| (pattern.clone(), pattern.repeat(1000 / pattern.len()))).collect()
+}
+
+fn characters(text: &str) -> Vec<&str> {
+    text.split_inclusive(|_| true).collect()
+}
+
+#[test]
+fn does_not_undercount_a_loop_of_any_short_pattern() {
+    let symbols = r##"!"#$%&'()*+,-./:;<=>?@[\]^_`{|}~"##;
+    let alphabets = [
+        " \t\r\n".to_owned(),
+        "/\n.*- \r".to_owned(),
+        "abcdefghijklmnopqrstuvwxyz".to_owned(),
+        "etaoinETA".to_owned(),
+        format!("{symbols}0123456789 \n\n\t"),
+        "да нет。、哈はい…—\u{a0}\u{3000}é😀👍🏽\n".to_owned(),
+    ];
+    let mut samples = vec![("/\n".to_owned(), "/\n".repeat(2600)), ("tion".to_owned(), "tion".repeat(500))];
+    for (seed, alphabet) in (0..).zip(&alphabets) {
+        samples.extend(loops(seed, &characters(alphabet), 8, 300));
+    }
+    let words =
+        [" the", " wait", " Sorry", " again", " no", " I", " file", " let", " me", ".", ",", "\n", "!", " -", " 1"];
+    samples.extend(loops(9, &words, 5, 300));
+    assert_eq!(outside(0.95..=f64::MAX, samples), NONE);
+}
+
+#[test]
+fn a_loop_is_found_wherever_it_starts() {
+    let looping = "/\n".repeat(1000);
+    for (_, prose) in PROSE {
+        let (whole, alone) = (estimate(&[prose, looping.as_str(), prose].concat()), estimate(prose));
+        assert!(whole + 3 >= 1000 + 2 * alone, "{whole} tokens around {prose}");
+    }
+}
+
+/// Without a vocabulary, a rare word that is spelt like a common one cannot be told from it.
+#[test]
+fn seldom_undercounts_a_loop_of_words_in_any_language() {
+    let words = PROSE.iter().flat_map(|(_, prose)| prose.split_inclusive(' '));
+    let words: Vec<&str> = words.filter(|word| word.ends_with(' ') && word.len() <= 10).collect();
+    let undercounted = outside(0.95..=f64::MAX, loops(10, &words, 3, 1000));
+    assert!(undercounted.len() < 50, "{undercounted:?}");
+}
+
 #[test]
 fn parts_add_up_to_the_whole() {
     let text: String = PROSE.iter().flat_map(|&(_, text)| [text, MINIFIED_SCRIPT]).collect();

@@ -1,8 +1,13 @@
 // Writes JavaScript values to one buffer that `src/base/json/tape.rs` reads.
 import { CompactorError, type ErrorCode } from './errors.js';
 
-const enum Tag { Null, False, True, Number, Text, List, Map, Encoded, Binary, Function }
+const enum Tag { Null, False, True, Number, Text, List, Map, Encoded, Binary, Function, Count }
 
+/** A length below this is one byte. Any other is this byte and four more. */
+const LONG = 255;
+const LONG_BYTES = 5;
+/** Up to this length, a call into the encoder costs more than copying by hand. */
+const SHORT_TEXT = 40;
 const MAX_DEPTH = 128;
 /** Media stays with the caller: only its two ends cross, for its header and its fingerprint. */
 const SAMPLE_HEAD = 48 * 1024;
@@ -27,6 +32,11 @@ function reserve(size: number): void {
   grown.set(bytes.subarray(0, size));
   bytes = grown;
   view = new DataView(grown.buffer);
+}
+
+function writeLong(at: number, length: number): void {
+  bytes[at] = LONG;
+  view.setUint32(at + 1, length, true);
 }
 
 /** Only one is in use at a time, since they share the buffer. */
@@ -91,7 +101,10 @@ export class Tape {
   #scalar(value: unknown): void {
     this.#spend(4);
     this.#snapshot.push(typeof value === 'function' ? FUNCTION : value);
-    if (typeof value === 'number' || typeof value === 'bigint') {
+    // Small numbers fill large results, and would take several times their JSON as floats.
+    if (typeof value === 'number' && Object.is(value, value >>> 0)) {
+      this.#header(Tag.Count, value);
+    } else if (typeof value === 'number' || typeof value === 'bigint') {
       this.#tag(Tag.Number);
       view.setFloat64(this.length, Number(value), true);
       this.length += 8;
@@ -129,17 +142,25 @@ export class Tape {
   #fields(object: Record<string, unknown>): void {
     this.#snapshot.push(MAP);
     this.#header(Tag.Map, 0);
-    const countAt = this.length - 4;
+    const countAt = this.length - 1;
     let count = 0;
     for (const key in object) {
       const field = object[key];
       if (field === undefined) continue;
+      this.size += key.length;
       this.#snapshot.push(key);
       this.#text(key);
       this.write(field, key);
       count++;
     }
-    view.setUint32(countAt, count, true);
+    if (count < LONG) {
+      bytes[countAt] = count;
+    } else {
+      this.#room(LONG_BYTES);
+      bytes.copyWithin(countAt + LONG_BYTES, countAt + 1, this.length);
+      this.length += LONG_BYTES - 1;
+      writeLong(countAt, count);
+    }
     this.#snapshot.push(END);
   }
 
@@ -148,10 +169,10 @@ export class Tape {
     const all = ArrayBuffer.isView(value) ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value);
     this.#header(Tag.Binary, all.length);
     for (const end of [all.subarray(0, SAMPLE_HEAD), all.subarray(SAMPLE_HEAD).subarray(-SAMPLE_TAIL)]) {
-      this.#room(end.length + 4);
-      view.setUint32(this.length, end.length, true);
-      bytes.set(end, this.length + 4);
-      this.length += end.length + 4;
+      this.#room(end.length + LONG_BYTES);
+      this.#count(end.length);
+      bytes.set(end, this.length);
+      this.length += end.length;
     }
   }
 
@@ -166,16 +187,23 @@ export class Tape {
 
   #header(tag: Tag, count: number): void {
     this.#tag(tag);
-    view.setUint32(this.length, count, true);
-    this.length += 4;
+    this.#count(count);
+  }
+
+  #count(count: number): void {
+    if (count < LONG) bytes[this.length] = count;
+    else writeLong(this.length, count);
+    this.length += count < LONG ? 1 : LONG_BYTES;
   }
 
   #text(text: string): void {
-    const start = this.length + 4;
+    // At three bytes a character, a short text's length still fits in one.
+    const isShort = text.length <= SHORT_TEXT;
+    const lengthAt = this.length;
+    const start = lengthAt + (isShort ? 1 : LONG_BYTES);
     let read = 0;
-    this.#room(text.length + 4);
-    // For keys and ids, a call into the encoder costs more than the copy.
-    if (text.length <= 40) {
+    this.#room(text.length + LONG_BYTES);
+    if (isShort) {
       for (let code; read < text.length && (code = text.charCodeAt(read)) < 128; read++) bytes[start + read] = code;
     }
     this.length = start + read;
@@ -185,7 +213,8 @@ export class Tape {
       read += done.read;
       this.length += done.written;
     }
-    view.setUint32(start - 4, this.length - start, true);
+    if (isShort) bytes[lengthAt] = this.length - start;
+    else writeLong(lengthAt, this.length - start);
   }
 }
 

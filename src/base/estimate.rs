@@ -3,6 +3,7 @@
 //! Each character costs a fraction of a token that depends on the two before it: little inside `the`, most of a
 //! token inside `qzx`. So one pass tells prose from base64, and the estimates of parts add up to that of the whole.
 
+mod loops;
 mod table;
 
 use table::{Class, Triple, UNIT};
@@ -14,22 +15,21 @@ const DIGIT_GROUP: u32 = 3;
 
 /// About how many o200k tokens `text` has. Zero only for the empty string.
 pub fn estimate(text: &str) -> u32 {
-    let mut reader = Reader::new();
-    let mut units = i64::from(UNIT / 2);
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let (cost, length) = if first.is_ascii() {
-            let span = ascii_prefix(&rest.as_bytes()[..rest.len().min(SPAN)]);
-            (reader.read_ascii(span), span.len())
-        } else {
-            (reader.read_wide(first.into()), first.len_utf8())
-        };
-        units += i64::from(cost);
-        rest = &rest[length..];
+    let (mut tokens, mut rest) = (0, text);
+    while let Some(found) = loops::find(rest) {
+        tokens += by_table(&rest[..found.range.start]);
+        tokens += by_table(&rest[found.range.clone()]).max(found.most_tokens(rest));
+        rest = &rest[found.range.end..];
     }
+    u32::try_from(tokens + by_table(rest)).unwrap_or(u32::MAX)
+}
+
+fn by_table(text: &str) -> u64 {
+    let mut reader = Reader::new();
+    let units = i64::from(UNIT / 2) + reader.read(text);
     // Errors cancel out in varied text, but add up when a pattern repeats.
     let fewest = reader.certain_tokens.max(text.len().div_ceil(64) as i64);
-    u32::try_from((units / i64::from(UNIT)).max(fewest)).unwrap_or(u32::MAX)
+    (units / i64::from(UNIT)).max(fewest) as u64
 }
 
 fn ascii_prefix(bytes: &[u8]) -> &[u8] {
@@ -59,6 +59,22 @@ impl Reader {
             digits_in_group: 0,
             certain_tokens: 0,
         }
+    }
+
+    /// What `text` costs, in units.
+    fn read(&mut self, mut text: &str) -> i64 {
+        let mut units = 0;
+        while let Some(first) = text.chars().next() {
+            let (cost, length) = if first.is_ascii() {
+                let span = ascii_prefix(&text.as_bytes()[..text.len().min(SPAN)]);
+                (self.read_ascii(span), span.len())
+            } else {
+                (self.read_wide(first.into()), first.len_utf8())
+            };
+            units += i64::from(cost);
+            text = &text[length..];
+        }
+        units
     }
 
     /// Three simple loops, because the first two then compile to SIMD.

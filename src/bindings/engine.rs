@@ -198,8 +198,8 @@ mod tests {
 
     /// The tape for an object whose values are strings or, where `None`, functions.
     fn tape(fields: &[(&str, Option<&str>)]) -> Vec<u8> {
-        let text = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
-        let mut bytes = [&[6][..], &(fields.len() as u32).to_le_bytes()].concat();
+        let text = |text: &str| [&[text.len() as u8], text.as_bytes()].concat();
+        let mut bytes = vec![6, fields.len() as u8];
         for (key, value) in fields {
             bytes.extend(text(key));
             bytes.extend(value.map_or(vec![9], |value| [vec![4], text(value)].concat()));

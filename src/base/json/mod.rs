@@ -4,4 +4,4 @@ mod de;
 mod node;
 pub mod tape;
 
-pub use node::{Node, Sample};
+pub use node::{Node, Sample, text_key};

@@ -1,5 +1,4 @@
 use crate::base::hash::Hash;
-use crate::base::order;
 use serde_json::Value;
 use std::fmt::Write;
 
@@ -10,7 +9,8 @@ pub enum Node<'a> {
     Number(f64),
     Text(&'a str),
     /// Long encoded data or bytes, which stay with the caller.
-    Sample(Sample<'a>),
+    /// Boxed, since the largest variant sets the size of every node.
+    Sample(Box<Sample<'a>>),
     List(Vec<Node<'a>>),
     Map(Vec<(&'a str, Node<'a>)>),
     Function,
@@ -92,7 +92,7 @@ impl<'a> Node<'a> {
     pub fn sample(&self) -> Option<Sample<'a>> {
         match self {
             Node::Text(text) => Some(Sample::of(text)),
-            Node::Sample(sample) => Some(*sample),
+            Node::Sample(sample) => Some(**sample),
             _ => None,
         }
     }
@@ -159,7 +159,7 @@ impl<'a> Node<'a> {
             }
             Node::Map(fields) => {
                 let mut sorted: Vec<_> = fields.iter().filter(|(_, value)| !matches!(value, Node::Function)).collect();
-                order::sort_by(&mut sorted, |(key, _)| order::text_key(key));
+                sorted.sort_by_cached_key(|(key, _)| text_key(key));
                 out.push('{');
                 for (index, (key, value)) in sorted.into_iter().enumerate() {
                     out.push_str(if index > 0 { "," } else { "" });
@@ -172,6 +172,13 @@ impl<'a> Node<'a> {
         }
         whole
     }
+}
+
+/// Gives texts a fixed order, alphabetical in their first eight bytes. Stored fingerprints depend on it.
+pub fn text_key(text: &str) -> (u64, u32) {
+    let mut start = [0; 8];
+    start.iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
+    (u64::from_be_bytes(start), Hash::of(text).short())
 }
 
 fn write_quoted(text: &str, out: &mut String) {
@@ -224,6 +231,14 @@ impl<'a> From<&'a Value> for Node<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn keys_keep_the_order_that_stored_fingerprints_have() {
+        let value = serde_json::json!({ "b": 1, "a": [2.5], "long_name_1": 0, "long_name_2": 0, "long_name_3": 0, "long_name_4": 0 });
+        let mut json = String::new();
+        Node::from(&value).write_json(&mut json);
+        assert_eq!(json, r#"{"a":[2.5],"b":1,"long_name_2":0,"long_name_4":0,"long_name_1":0,"long_name_3":0}"#);
+    }
 
     #[test]
     fn quoted_text_parses_back() {

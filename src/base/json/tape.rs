@@ -6,6 +6,8 @@ use super::{Node, Sample};
 /// The writer refuses deeper values; this only keeps a damaged tape from overflowing the stack.
 const MAX_DEPTH: usize = 256;
 
+const LONG: u8 = u8::MAX;
+
 /// The values on a tape, in order. A damaged one reads as null and ends the tape.
 pub struct Tape<'a>(pub &'a [u8]);
 
@@ -20,8 +22,12 @@ impl<'a> Tape<'a> {
         Some(*taken)
     }
 
+    /// One byte if it is small, or else `LONG` and four more.
     fn length(&mut self) -> Option<usize> {
-        self.take().map(|bytes| u32::from_le_bytes(bytes) as usize)
+        match self.take()? {
+            [LONG] => self.take().map(|bytes| u32::from_le_bytes(bytes) as usize),
+            [short] => Some(short.into()),
+        }
     }
 
     fn bytes(&mut self) -> Option<&'a [u8]> {
@@ -35,7 +41,7 @@ impl<'a> Tape<'a> {
 
     fn many<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let count = self.length()?;
-        let mut items = Vec::with_capacity(count.min(64));
+        let mut items = Vec::with_capacity(count.min(self.0.len()));
         for _ in 0..count {
             items.push(read(self)?);
         }
@@ -52,9 +58,11 @@ impl<'a> Tape<'a> {
             5 => Node::List(self.many(|tape| tape.node(depth + 1))?),
             6 => Node::Map(self.many(|tape| Some((tape.text()?, tape.node(depth + 1)?)))?),
             7 | 8 => {
-                Node::Sample(Sample { binary: tag == 8, len: self.length()?, head: self.bytes()?, tail: self.bytes()? })
+                let (len, head, tail) = (self.length()?, self.bytes()?, self.bytes()?);
+                Node::Sample(Box::new(Sample { binary: tag == 8, len, head, tail }))
             }
             9 => Node::Function,
+            10 => Node::Number(self.length()? as f64),
             _ => return None,
         })
     }

@@ -31,7 +31,7 @@ fn run(target: &str, input: &[u8]) {
 fn media(file: &[u8]) {
     let (encoded, text) = (STANDARD.encode(file), String::from_utf8_lossy(file));
     let url = format!("data:application/pdf;base64,{encoded}");
-    let bytes = |len| Node::Sample(Sample { binary: true, len, head: file, tail: &[] });
+    let bytes = |len| Node::Sample(Box::new(Sample { binary: true, len, head: file, tail: &[] }));
     for name in ["claude-sonnet-4-6", "gpt-6.1-sol", "gpt-4o", "gemini-3.8-flash"] {
         let model = Model::named(name, Vendor::Other);
         for data in [Node::Text(&encoded), Node::Text(&url), Node::Text(&text), bytes(file.len()), bytes(1 << 30)] {
