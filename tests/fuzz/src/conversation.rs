@@ -1,69 +1,74 @@
-//! Plays a case `{ options, state, system, tools, messages, steps }` as the facade would. See `seeds.mjs`.
+//! Plays a case `{ options, state, system, tools, messages, steps }` through the Rust API. See `seeds.mjs`.
 
-use context_compactor::base::error::Result;
-use context_compactor::base::json::Node;
-use context_compactor::engine::Reply;
-use context_compactor::engine::{Ask, Engine, Step};
-use context_compactor::settings::{Request, Settings};
-use context_compactor::state::State;
+use context_compactor::api::{CallOptions, Compactor, Options, Prepared, Reply, Result, Step};
 use serde_json::Value;
 
-/// A call asks for one classification and two summaries at most.
-const MOST_STEPS: usize = 8;
+/// More than the parts that any input of the fuzzer's size is summarised in.
+const MOST_STEPS: usize = 1000;
+const MOST_CALLS: usize = 6;
 
-pub fn run(json: &Value) {
-    let case = Node::from(json);
-    let as_callback = |(name, value): &(_, Node<'_>)| matches!(*name, "summarize" | "classify") && value.is_true();
-    let options = case.get("options").fields().iter();
-    let options = options.map(|field| if as_callback(field) { (field.0, Node::Function) } else { field.clone() });
-    let Ok(settings) = Settings::read(&Node::Map(options.collect())) else { return };
-    let saved = Some(case.get("state")).filter(|state| !state.is_null());
-    let Ok(mut engine) = Engine::new(settings, None, saved) else { return };
-    for step in case.get("steps").items().iter().take(6) {
-        _ = call(&mut engine, &case, step);
+pub fn run(case: &Value) {
+    let Ok(options) = Options::from_json(case["options"].clone()) else { return };
+    let opened = match &case["state"] {
+        Value::Null => Compactor::new(&options),
+        state => Compactor::restore(&options, &state.to_string()),
+    };
+    let Ok(mut compactor) = opened else { return };
+    for step in items(&case["steps"]).iter().take(MOST_CALLS) {
+        _ = call(&mut compactor, case, step);
     }
-    engine.sort();
-    serde_json::to_string(&engine.metrics()).unwrap();
-    if saved.is_none() {
-        let stored: Value = serde_json::from_str(&engine.state.save()).unwrap();
-        State::open(&Node::from(&stored), engine.settings.format.name()).expect("our own state opens");
+    compactor.metrics();
+    if case["state"].is_null() {
+        Compactor::restore(&options, &compactor.state()).expect("our own state opens");
     }
 }
 
-fn call(engine: &mut Engine, case: &Node, step: &Node) -> Result<()> {
-    let index = |node: &Node| node.number().unwrap_or(0.0) as u32 as usize;
-    let messages = case.get("messages").items().iter().take(index(step.get("to"))).skip(index(step.get("from")));
-    engine.begin(Request::read(step.get("request"), 0.0)?);
-    engine.pinned = step.get("pins").items().iter().map(index).filter(|&pin| pin < messages.len()).collect();
-    engine.pinned.sort_unstable();
-    engine.pinned.dedup();
-    if !engine.read(0, messages.cloned())? {
-        return Ok(());
-    }
-    engine.read_preamble(case.get("system"), case.get("tools"))?;
-    compact(engine, step)?;
-    engine.recall(step.str("recall"));
-    engine.run_tool(step.str("tool"), step.get("input"));
-    engine.observe(step.get("usage"))
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn compact(engine: &mut Engine, step: &Node) -> Result<()> {
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or("")
+}
+
+fn index(value: &Value) -> usize {
+    value.as_u64().unwrap_or(0) as usize
+}
+
+fn call(compactor: &mut Compactor, case: &Value, step: &Value) -> Result<()> {
+    let messages = items(&case["messages"]);
+    let history = messages.get(index(&step["from"])..index(&step["to"]).min(messages.len())).unwrap_or(&[]);
+    let pinned: Vec<usize> = items(&step["pins"]).iter().map(index).collect();
+    compactor.set_preamble(&case["system"], &case["tools"])?;
+    compact(compactor, history, &pinned, step)?;
+    compactor.sort(history, &pinned)?;
+    compactor.recall(history, text(&step["recall"]))?;
+    compactor.run_tool(text(&step["tool"]), &step["input"], history)?;
+    compactor.observe(&step["usage"])
+}
+
+fn compact(compactor: &mut Compactor, history: &[Value], pinned: &[usize], played: &Value) -> Result<()> {
+    let options: CallOptions = serde_json::from_value(played["request"].clone()).unwrap_or_default();
+    let summary = || Reply::text(text(&played["summary"]));
+    let mut step = compactor.compact_pinning(history, pinned, options)?;
     for _ in 0..MOST_STEPS {
-        match engine.step()? {
-            Step::Classify { .. } => engine.classified(&Reply::read(step.get("verdict"))),
-            Step::Summarize(ask) => summarize(engine, Some(ask), step),
-            Step::Wait => unreachable!("no summary is under way"),
-            Step::Done(done) => {
-                summarize(engine, done.prepare, step);
+        step = match step {
+            Step::Classify(ask) => ask.answer(Reply::text(text(&played["verdict"])))?,
+            Step::Summarize(mut ask) => {
+                ask.messages().expect("the plan fits its history");
+                ask.answer(summary())?
+            }
+            Step::Wait(_) => unreachable!("no summary is under way"),
+            Step::Done(request) => {
+                let mut next = request.prepare;
+                while let Some(job) = next.take() {
+                    if let Prepared::More(more) = compactor.prepared(job, summary())? {
+                        next = Some(more);
+                    }
+                }
                 return Ok(());
             }
-        }
+        };
     }
     panic!("the call never ends");
-}
-
-fn summarize(engine: &mut Engine, mut ask: Option<Ask>, step: &Node) {
-    while ask.is_some() {
-        ask = engine.summarized(&Reply::read(step.get("summary")));
-    }
 }
