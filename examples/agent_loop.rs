@@ -53,7 +53,8 @@ fn stand_in_model(_prompt: &str) -> Reply {
 
 fn read_a_file(number: u32) -> [Value; 2] {
     let (id, path) = (format!("call_{number}"), format!("src/invoice_{number}.js"));
-    let source: String = (0..30).map(|line| format!("const total{line} = toCents(order{number}.lines[{line}]);\n")).collect();
+    let source: String =
+        (0..30).map(|line| format!("const total{line} = toCents(order{number}.lines[{line}]);\n")).collect();
     let call = json!({ "type": "tool_use", "id": id, "name": "read_file", "input": { "path": path } });
     let result = json!({ "type": "tool_result", "tool_use_id": id, "content": source });
     [json!({ "role": "assistant", "content": [call] }), json!({ "role": "user", "content": [result] })]

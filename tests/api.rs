@@ -48,7 +48,9 @@ fn tool_step(format: &str, id: &str, output: &str) -> Vec<Value> {
 }
 
 fn rows(orchard: usize, count: usize) -> String {
-    (0..count).map(|row| format!("orchard {orchard}, row {row}: {} trees bear fruit\n", (orchard * 7 + row) % 31)).collect()
+    (0..count)
+        .map(|row| format!("orchard {orchard}, row {row}: {} trees bear fruit\n", (orchard * 7 + row) % 31))
+        .collect()
 }
 
 fn conversation(format: &str, orchards: usize) -> Vec<Value> {
@@ -170,7 +172,8 @@ fn dropping_an_ask_cancels_only_that_call() {
 
 #[test]
 fn a_background_summary_serves_a_compactor_that_never_saw_it_made() {
-    let options = Options { background: true, threshold: Some(3000), max_tokens: Some(20_000), ..options("openai-chat") };
+    let options =
+        Options { background: true, threshold: Some(3000), max_tokens: Some(20_000), ..options("openai-chat") };
     let (mut first, history) = (Compactor::new(&options).unwrap(), conversation("openai-chat", 20));
     let job = request(&mut first, &history).prepare.expect("a summary is asked for");
     let mut second = Compactor::restore(&options, &first.state()).unwrap();
@@ -218,7 +221,11 @@ fn errors_name_their_cause_and_leave_the_compactor_usable() {
     let mut compactor = Compactor::new(&good).unwrap();
     let robot = [said("anthropic", "user", TASK), said("anthropic", "robot", "Beep.")];
     assert_refused(compactor.compact(&robot, CallOptions::default()).err(), Code::InvalidHistory, "history[1]");
-    assert_refused(compactor.compact_pinning(&robot[..1], &[1], CallOptions::default()).err(), Code::InvalidOptions, "pinned");
+    assert_refused(
+        compactor.compact_pinning(&robot[..1], &[1], CallOptions::default()).err(),
+        Code::InvalidOptions,
+        "pinned",
+    );
     compactor.set_preamble(&json!(rows(0, 2000)), &Value::Null).unwrap();
     assert_refused(compactor.compact(&robot[..1], CallOptions::default()).err(), Code::CannotFit, "tokens");
     compactor.set_preamble(&Value::Null, &Value::Null).unwrap();

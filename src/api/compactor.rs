@@ -1,7 +1,9 @@
 use super::assemble::assemble;
 use super::report::removed_and_record;
 use super::step::Paused;
-use super::{CallOptions, Code, Compacted, Options, Preparation, Prepared, Record, Removed, Reply, Report, Result, Step};
+use super::{
+    CallOptions, Code, Compacted, Options, Preparation, Prepared, Record, Removed, Reply, Report, Result, Step,
+};
 use crate::base::hash::Hash;
 use crate::base::json::Node;
 use crate::engine::{Done, Engine};
@@ -32,7 +34,11 @@ impl Compactor {
     }
 
     /// Counts with the model's own tokenizer, in place of the estimator.
-    pub fn with_tokenizer(options: &Options, state: Option<&str>, count: impl Fn(&str) -> u32 + 'static) -> Result<Compactor> {
+    pub fn with_tokenizer(
+        options: &Options,
+        state: Option<&str>,
+        count: impl Fn(&str) -> u32 + 'static,
+    ) -> Result<Compactor> {
         Compactor::open(options, state, Some(Box::new(move |text| Some(count(text)))))
     }
 
@@ -53,7 +59,12 @@ impl Compactor {
     }
 
     /// The same, where the messages at these indexes are never removed or reworded.
-    pub fn compact_pinning<'a>(&'a mut self, history: &'a [Value], pinned: &[usize], options: CallOptions) -> Result<Step<'a>> {
+    pub fn compact_pinning<'a>(
+        &'a mut self,
+        history: &'a [Value],
+        pinned: &[usize],
+        options: CallOptions,
+    ) -> Result<Step<'a>> {
         let request = Request::new(options)?;
         self.read(history)?;
         self.pin(pinned, history.len())?;
@@ -72,7 +83,9 @@ impl Compactor {
 
     fn pin(&mut self, pinned: &[usize], messages: usize) -> Result<()> {
         if let Some(index) = pinned.iter().find(|&&index| index >= messages) {
-            return Err(Code::InvalidOptions.because(format!("Message {index} is pinned, but the history has {messages}.")));
+            return Err(
+                Code::InvalidOptions.because(format!("Message {index} is pinned, but the history has {messages}."))
+            );
         }
         self.engine.pinned = pinned.to_vec();
         self.engine.pinned.sort_unstable();
@@ -85,7 +98,8 @@ impl Compactor {
         if let Some(shown) = done.shown {
             (self.removed, self.record) = removed_and_record(shown);
         }
-        let texts: Vec<&str> = [&self.record.text].into_iter().chain(&self.record.reminders).map(String::as_str).collect();
+        let texts: Vec<&str> =
+            [&self.record.text].into_iter().chain(&self.record.reminders).map(String::as_str).collect();
         let messages = assemble(&done.messages, history, &texts)?;
         let prepare = done.prepare.map(Preparation::new);
         self.preparing = prepare.as_ref().map(Preparation::ticket).or(self.preparing);

@@ -82,7 +82,8 @@ pub struct Record {
 
 /// The engine gives these two only when they change.
 pub(super) fn removed_and_record(Shown { removed, record, .. }: Shown) -> (Vec<Removed>, Record) {
-    let removed = removed.iter().map(|left| Removed { reference: left.r#ref.to_string(), index: left.index, how: left.how });
+    let removed =
+        removed.iter().map(|left| Removed { reference: left.r#ref.to_string(), index: left.index, how: left.how });
     let record = Record {
         text: record.text,
         reminders: record.reminders,

@@ -63,7 +63,11 @@ impl<'a> Paused<'a> {
     pub fn resume(self) -> Result<Step<'a>> {
         Ok(match self.compactor.engine.step()? {
             engine::Step::Done(done) => Step::Done(Box::new(self.compactor.finish(*done, self.history)?)),
-            engine::Step::Summarize(ask) => Step::Summarize(Summarize { call: self, job: Preparation::new(ask) }),
+            engine::Step::Summarize(ask) => {
+                // The engine has one job at a time, so any in the background is over.
+                self.compactor.preparing = None;
+                Step::Summarize(Summarize { call: self, job: Preparation::new(ask) })
+            }
             engine::Step::Classify { prompt } => Step::Classify(Classify { call: self, prompt }),
             engine::Step::Wait => Step::Wait(Wait(self)),
         })
