@@ -73,6 +73,10 @@ export interface ReplayFigures<Name = Policy | 'none'> {
   bill: number;
   /** The share of the baseline's bill that it saves: negative if it costs more, `null` if it stopped early. */
   saving: number | null;
+  requests: number;
+  /** Over all requests. `cachedTokens` are among them. */
+  inputTokens: number;
+  cachedTokens: number;
   cacheHitRate: number;
   peakTokens: number;
   compactions: number;

@@ -23,9 +23,9 @@ fn make_room(input_bytes: usize) {
 }
 
 #[wasm_bindgen(js_name = readLog)]
-pub fn read_log(text: &str) -> Result<String, Error> {
-    make_room(text.len());
-    replay::log::read(text)
+pub fn read_log(file: &[u8]) -> Result<String, Error> {
+    make_room(file.len());
+    replay::log::read(replay::log::text_of(file)?)
 }
 
 #[wasm_bindgen(js_name = replay)]
@@ -53,6 +53,11 @@ pub fn request_at(transcript: &[u8], options: &[u8], policy: &[u8], turn: &[u8])
         let (_, requests) = inspected.insert((key, requests));
         Ok(to_json(&requests.at(&turn)?))
     })
+}
+
+#[wasm_bindgen]
+pub fn total(results: &str) -> Result<String, Error> {
+    Ok(to_json(&replay::Total::of(results)?))
 }
 
 #[wasm_bindgen(js_name = knownModels)]

@@ -22,6 +22,8 @@ struct Prefix {
 pub struct Served {
     pub read: u32,
     pub written: u32,
+    /// The most that a cache which never expired could have served. Of a first request, that is all.
+    pub unchanged: u32,
 }
 
 /// A recording never returns to a prompt that it has left, so only the prefixes of the last request matter.
@@ -33,6 +35,7 @@ pub struct ProviderCache {
 
 impl ProviderCache {
     pub fn serve(&mut self, rules: Cache, prompt: &Prompt, scale: Scale, now: f64) -> Served {
+        let is_first = self.prefixes.is_empty();
         let known = prompt.unchanged.min(self.prefixes.len());
         let is_same = |(prefix, block): &(&Prefix, &Block)| prefix.fingerprint == block.fingerprint;
         let shared = known + self.prefixes[known..].iter().zip(&prompt.blocks[known..]).take_while(is_same).count();
@@ -49,7 +52,9 @@ impl ProviderCache {
         self.last_used_at = now;
         let tokens = scale.tokens(prompt.raw());
         let read = found.min(tokens);
-        Served { read, written: stored.min(tokens).saturating_sub(read) }
+        let shared_tokens = self.prefixes[..shared].last().map_or(0, |prefix| prefix.tokens.min(tokens));
+        let unchanged = if is_first { tokens } else { shared_tokens };
+        Served { read, written: stored.min(tokens).saturating_sub(read), unchanged }
     }
 
     /// The tokens found, and the tokens stored once the request is served.

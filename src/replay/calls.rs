@@ -1,6 +1,7 @@
 //! The model calls to replay: what each one sent, and when.
 
-use super::recording::{RecordedCall, Recording};
+use super::luck::Luck;
+use super::recording::{RecordedCall, RecordedUsage, Recording};
 use crate::history::{Role, Transcript};
 use crate::sort::Structure;
 use std::collections::BTreeMap;
@@ -15,7 +16,10 @@ pub struct Call {
     pub up_to: usize,
     pub at: f64,
     pub is_timed: bool,
-    pub recorded_tokens: Option<u32>,
+    pub usage: Option<RecordedUsage>,
+    /// How many times the recorded agent had compacted. After the first, `usage` is not of these entries.
+    pub compactions: u32,
+    pub luck: Luck,
 }
 
 pub fn find(history: &Transcript, recording: &Recording) -> Vec<Call> {
@@ -34,16 +38,20 @@ pub fn find(history: &Transcript, recording: &Recording) -> Vec<Call> {
     let mut last_at: Option<f64> = None;
     let first_at = calls.values().enumerate().find_map(|(index, call)| Some((index, (*call)?.at?)));
     let start = first_at.map_or(0.0, |(index, at)| (at - index as f64 * USUAL_PAUSE_MS).max(0.0));
+    let mut compactions = 0;
     let call = |(sent, recorded): (usize, Option<&RecordedCall>)| {
         let recorded_at = recorded.and_then(|call| call.at);
         let at = last_at.map_or(start, |last| recorded_at.map_or(last + USUAL_PAUSE_MS, |at| at.max(last)));
         last_at = Some(at);
+        compactions = recorded.map_or(0, |call| call.compactions).max(compactions);
         Call {
             entries: sent,
             up_to: entries[sent - 1].source + 1,
             at,
             is_timed: recorded_at.is_some(),
-            recorded_tokens: recorded.and_then(|call| call.tokens),
+            usage: recorded.and_then(|call| call.usage),
+            compactions,
+            luck: Luck::default(),
         }
     };
     calls.into_iter().map(call).collect()

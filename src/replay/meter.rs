@@ -4,7 +4,7 @@ use super::cache::{ProviderCache, Served};
 use super::calls::Call;
 use super::options::{Options, Policy};
 use super::prompt::Prompt;
-use super::result::{Run, Turn};
+use super::result::{MissingText, Run, Turn};
 use super::sizes::Scale;
 use crate::base::cost::CostModel;
 use crate::base::models::{Model, Prices};
@@ -15,8 +15,26 @@ use crate::formats::usage::Usage;
 #[derive(Default)]
 pub struct Work {
     pub cause: Option<Cause>,
-    pub summaries_cost: f64,
-    pub is_blind: bool,
+    pub summary_cost: f64,
+    pub missing: Vec<MissingText>,
+}
+
+/// For one request's input.
+#[derive(Clone, Copy)]
+pub struct Bill {
+    pub cost: f64,
+    /// Millions of tokens read from the cache, weighted by the price tier.
+    pub reads: f64,
+    pub read_price: f64,
+}
+
+impl Bill {
+    pub fn of(costs: CostModel, tokens: u32, read: u32, written: Option<u32>) -> Bill {
+        let mut reads_alone = costs;
+        reads_alone.prices = Prices { input: 0.0, read: 1.0, write: 0.0, output: 0.0 };
+        let reads = reads_alone.bill(tokens, read, written);
+        Bill { cost: costs.bill(tokens, read, written), reads, read_price: costs.prices.read }
+    }
 }
 
 pub struct Meter<'a> {
@@ -30,7 +48,8 @@ pub struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     pub fn new(options: &'a Options, policy: &'a Policy) -> Meter<'a> {
-        let (model, run) = (&policy.settings.model, Run::new(policy.name));
+        let (model, mut run) = (&policy.settings.model, Run::new(policy.name));
+        run.decides_by_price = policy.decides_by_price();
         Meter { options, model, cache: ProviderCache::default(), stored: 0, run }
     }
 
@@ -41,26 +60,27 @@ impl<'a> Meter<'a> {
         }
         let (tokens, extended_cache) = (scale.tokens(prompt.raw()), prompt.has_extended_cache);
         let costs = CostModel::new(self.model, extended_cache);
-        let Served { read, written } =
+        let Served { read, written, unchanged } =
             costs.cache.map(|rules| self.cache.serve(rules, prompt, scale, call.at)).unwrap_or_default();
+        let stored = read + written;
+        let read = call.luck.apply(read, self.stored, unchanged);
+        let written = stored.saturating_sub(read);
+        let bill = Bill::of(costs, tokens, read, Some(written));
         let turn = Turn {
             up_to: call.up_to,
             tokens,
+            unseen_tokens: scale.tokens(0),
             cached_tokens: read,
-            cost: costs.bill(tokens, read, Some(written)) + work.summaries_cost,
+            cost: bill.cost + work.summary_cost,
+            summary_cost: work.summary_cost,
             compacted: work.cause.is_some_and(Cause::compacts),
-            cache_miss: f64::from(read) < f64::from(self.stored) * 0.9,
-            blind: work.is_blind,
+            cache_miss: Turn::is_miss(read, self.stored),
+            blind: !work.missing.is_empty(),
+            missing: work.missing,
             cause: work.cause,
         };
-        self.run.add(turn, reads_alone(costs).bill(tokens, read, None), costs.prices.read, self.options.ceiling);
-        self.stored = read + written;
+        self.run.add(turn, bill, self.options.ceiling);
+        self.stored = stored;
         Usage { input: tokens, read: Some(read), written: Some(written), extended_cache, ..Usage::default() }
     }
-}
-
-/// Bills cache reads at one dollar a million and all else at nothing, which gives a bill's slope in the read price.
-fn reads_alone(mut costs: CostModel) -> CostModel {
-    costs.prices = Prices { input: 0.0, read: 1.0, write: 0.0, output: 0.0 };
-    costs
 }

@@ -1,27 +1,34 @@
 //! Runs a recorded conversation through the engine under each policy, with no model, and prices the requests.
 //!
 //! `log` and `recording` read the input. `run` drives the engine through its `calls`, while `meter` plays the
-//! provider and `needs` checks each prompt against what the agent really did next.
+//! provider and `needs` checks each prompt against what the agent really did next. Each run is
+//! measured against the `baseline`.
 
 mod assumptions;
+mod baseline;
 mod cache;
 mod calls;
 mod detect;
+mod figures;
 pub mod log;
+mod luck;
 mod meter;
 mod needs;
 mod options;
 mod prompt;
+mod quotes;
 mod recording;
 mod requests;
 mod result;
 mod run;
 mod sizes;
 mod stand_in;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod uncompacted;
 
+pub use figures::Total;
 pub use requests::Requests;
 pub use result::{KnownModel, Replayed, Run, Turn, known_models};
 
@@ -29,10 +36,13 @@ use crate::base::error::{Code, Result};
 use crate::base::json::Node;
 use crate::history::Transcript;
 use calls::Call;
+use luck::Luck;
 use needs::Needs;
-use options::Options;
+use options::{Options, Policy};
 use recording::Recording;
 use sizes::Sizes;
+use std::collections::BTreeSet;
+use sweep::Point;
 
 /// A recording, read and counted once for all the runs.
 struct Replay<'a> {
@@ -40,8 +50,10 @@ struct Replay<'a> {
     options: Options,
     history: Transcript,
     calls: Vec<Call>,
-    /// Learnt in the run with no compaction, which therefore comes first.
+    /// These three are learnt in the run with no compaction, which therefore comes first.
     sizes: Sizes,
+    mended: BTreeSet<usize>,
+    has_extended_cache: bool,
 }
 
 impl<'a> Replay<'a> {
@@ -55,32 +67,43 @@ impl<'a> Replay<'a> {
                 crate::formats::read_message(settings.format, &settings.model, index, message)?.into_iter().flatten(),
             )?;
         }
-        let calls = calls::find(&history, &recording);
+        let mut calls = calls::find(&history, &recording);
         if calls.is_empty() {
             return Err(Code::InvalidHistory.because("There is nothing to replay: no message leads to a model call."));
         }
+        if let Some(rules) = options.recorded_cache {
+            for index in 0..calls.len() {
+                calls[index].luck = Luck::of(&calls[index], calls[..index].last(), rules);
+            }
+        }
         let sizes = Sizes::new(&options.uncompacted.settings, recording.model);
-        Ok(Replay { recording, options, history, calls, sizes })
+        Ok(Replay { recording, options, history, calls, sizes, mended: BTreeSet::new(), has_extended_cache: false })
     }
 }
 
 /// `progress` is told how many of the policies' requests are done.
 pub fn replay(input: &Node, options: &Node, progress: &mut dyn FnMut(usize, usize)) -> Result<Replayed> {
     let mut replay = Replay::new(input, options)?;
-    let mut runs = vec![replay.run_uncompacted()?];
-    let (needs, policies, requests) = (Needs::of(&replay), replay.options.policies.clone(), replay.calls.len());
-    let total = requests * policies.len();
-    for (index, policy) in policies.iter().enumerate() {
-        let mut done = requests * index;
-        let mut run = replay.run(policy, 0..requests, &needs, &mut |_| {
+    let uncompacted = replay.run_uncompacted()?;
+    let needs = Needs::of(&replay);
+    let baseline = replay.baseline(&uncompacted, &needs)?;
+    let (policies, swept) = (replay.options.policies.clone(), replay.options.swept());
+    let requests = replay.calls.len();
+    let (total, mut finished) = (requests * (policies.len() + swept.len()), 0);
+    let mut run = |policy: &Policy| -> Result<Run> {
+        let mut done = finished;
+        finished += requests;
+        let run = replay.run(policy, 0..requests, &needs, &mut |_| {
             done += 1;
             progress(done, total);
         })?;
-        if run.error.is_some() {
-            progress(requests * (index + 1), total);
+        if done < finished {
+            progress(finished, total);
         }
-        run.break_even_cache_read = run.break_even(&runs[0]);
-        runs.push(run);
-    }
-    Ok(Replayed::new(&replay, runs))
+        Ok(run)
+    };
+    let runs = [Ok(uncompacted)].into_iter().chain(policies.iter().map(&mut run)).collect::<Result<_>>()?;
+    let point = |policy: &Policy| Ok(Point { retention: policy.settings.retention, figures: run(policy)?.figures });
+    let sweep = swept.iter().map(point).collect::<Result<_>>()?;
+    Ok(Replayed::new(&replay, baseline, runs, sweep))
 }

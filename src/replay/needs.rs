@@ -1,43 +1,64 @@
-//! Finds the steps that needed something removed: those that quote a name or a line which the history held
+//! Finds the steps that needed something removed: those that use a name or a line which the history held
 //! and the prompt no longer does.
 
 use super::Replay;
+use super::quotes::{Voice, quotables, quotables_in};
+use super::result::{Excerpt, MissingText};
 use crate::base::json::Node;
 use crate::base::text;
-use crate::base::text::names::names;
 use crate::engine::{Engine, Removal, Shown};
 use crate::history::{Entry, Role};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Shorter lines, such as `return nil, err`, can be written without having seen them.
-const SHORTEST_LINE: usize = 30;
-
-/// What one could only repeat exactly by reading it.
-fn quotables(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text::line_ranges(text).filter(|line| line.len() >= SHORTEST_LINE).map(|line| {
-        let line = &text[line];
-        text::split_line_number(line).map_or(line, |(_, rest)| rest).trim()
-    });
-    names(text).chain(lines.filter(|line| line.len() >= SHORTEST_LINE))
-}
-
-fn quotables_in(entry: &Entry) -> impl Iterator<Item = &str> {
-    entry.parts.iter().flat_map(|part| quotables(part.plain()))
-}
+const MOST_LISTED: usize = 10;
+/// Of an excerpt, on each side of the text.
+const CONTEXT_BYTES: usize = 100;
+/// What only the agent has written, and this often, is a habit, such as the last line of its commit messages.
+const HABIT: usize = 3;
 
 struct Quote {
     text: String,
     /// The entries that hold it, in order.
-    sources: Vec<usize>,
+    sources: Vec<Mention>,
     /// The system prompt or the tools hold it, and those are never removed.
     is_permanent: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Mention {
+    entry: usize,
+    voice: Voice,
+}
+
+/// A quote in a reply.
+struct Need {
+    quote: usize,
+    mention: Mention,
 }
 
 #[derive(Default)]
 pub struct Needs {
     quotes: Vec<Quote>,
-    /// For each call, the quotes in the reply to it.
-    by_call: Vec<Vec<usize>>,
+    /// For each call, those of the reply to it.
+    by_call: Vec<Vec<Need>>,
+}
+
+impl Quote {
+    /// The latest entry that held it, if the agent had to read it there and `sight` has it nowhere.
+    fn lost_from(&self, needed_as: Voice, sent: usize, sight: &Sight) -> Option<usize> {
+        let earlier = &self.sources[..self.sources.partition_point(|source| source.entry < sent)];
+        let is_removed = |source: &Mention| sight.is_removed.get(source.entry) == Some(&true);
+        if self.is_permanent || !earlier.iter().rev().all(is_removed) {
+            return None;
+        }
+        let is_coined_by_agent = earlier.first()?.voice != Voice::Given;
+        let is_habit = earlier.len() >= HABIT && earlier.iter().all(|source| source.voice != Voice::Given);
+        if is_habit || is_coined_by_agent && needed_as == Voice::Remark {
+            return None;
+        }
+        let source = earlier.iter().rfind(|source| matches!(source.voice, Voice::Given | Voice::Written))?;
+        (!text::contains(&sight.remains, &self.text)).then_some(source.entry)
+    }
 }
 
 impl Needs {
@@ -46,44 +67,64 @@ impl Needs {
         let (mut needs, mut numbers) = (Needs::default(), FxHashMap::default());
         for (index, call) in calls.iter().enumerate() {
             let end = calls.get(index + 1).map_or(entries.len(), |next| next.entries);
-            let reply = entries[call.entries..end].iter().filter(|entry| entry.role == Role::Assistant);
-            let said = reply.flat_map(|entry| &entry.parts).filter(|part| part.is_text() || part.call().is_some());
-            let quoted = said.flat_map(|part| quotables(part.plain())).map(|text| {
-                *numbers.entry(text).or_insert_with(|| {
-                    needs.quotes.push(Quote { text: text.into(), sources: Vec::new(), is_permanent: false });
-                    needs.quotes.len() - 1
-                })
-            });
-            needs.by_call.push(quoted.collect());
+            let mut in_reply = Vec::new();
+            for entry in (call.entries..end).filter(|&entry| entries[entry].role == Role::Assistant) {
+                for (text, voice) in quotables_in(&entries[entry]).filter(|(_, voice)| *voice != Voice::Given) {
+                    let quote = *numbers.entry(text).or_insert_with(|| {
+                        needs.quotes.push(Quote { text: text.into(), sources: Vec::new(), is_permanent: false });
+                        needs.quotes.len() - 1
+                    });
+                    in_reply.push(Need { quote, mention: Mention { entry, voice } });
+                }
+            }
+            needs.by_call.push(in_reply);
         }
         for (index, entry) in entries.iter().enumerate() {
-            for &number in quotables_in(entry).filter_map(|text| numbers.get(text)) {
+            for (text, voice) in quotables_in(entry) {
+                let Some(&number) = numbers.get(text) else { continue };
                 let sources = &mut needs.quotes[number].sources;
-                sources.extend((sources.last() != Some(&index)).then_some(index));
+                match sources.last_mut() {
+                    Some(last) if last.entry == index => last.voice = last.voice.max(voice),
+                    _ => sources.push(Mention { entry: index, voice }),
+                }
             }
         }
-        let mut permanent: Vec<_> = replay.history.system.iter().flat_map(quotables_in).collect();
+        let mut permanent: Vec<_> = replay.history.system.iter().flat_map(quotables_in).map(|(text, _)| text).collect();
         for node in [replay.recording.system, replay.recording.tools] {
             node.walk("", &mut |_, node: &Node| permanent.extend(node.text().into_iter().flat_map(quotables)));
         }
-        permanent
-            .iter()
-            .filter_map(|text| numbers.get(text))
-            .for_each(|&number| needs.quotes[number].is_permanent = true);
+        for &number in permanent.iter().filter_map(|text| numbers.get(text)) {
+            needs.quotes[number].is_permanent = true;
+        }
         needs
     }
 
-    /// Whether the reply to a call, which sent `entries` of the history, quotes something that is out of `sight`.
-    pub fn is_blind(&self, call: usize, entries: usize, sight: &Sight) -> bool {
-        let is_lost = |quote: &Quote| {
-            let earlier = &quote.sources[..quote.sources.partition_point(|&source| source < entries)];
-            !quote.is_permanent
-                && !earlier.is_empty()
-                && earlier.iter().rev().all(|&source| sight.is_removed.get(source) == Some(&true))
-                && !text::contains(&sight.remains, &quote.text)
-        };
-        self.by_call.get(call).is_some_and(|quotes| quotes.iter().any(|&number| is_lost(&self.quotes[number])))
+    /// What the reply to a call uses that is out of `sight`. The history is `sent`, then `unsent`.
+    pub fn missing(&self, call: usize, sent: &[Entry], unsent: &[Entry], sight: &Sight) -> Vec<MissingText> {
+        let mut listed = FxHashSet::default();
+        let lost = self.by_call.get(call).into_iter().flatten().filter_map(|need| {
+            let quote = &self.quotes[need.quote];
+            let source = quote.lost_from(need.mention.voice, sent.len(), sight)?;
+            listed.insert(need.quote).then(|| MissingText {
+                text: quote.text.clone(),
+                needed_by: excerpt(&unsent[need.mention.entry - sent.len()], &quote.text),
+                held_by: excerpt(&sent[source], &quote.text),
+            })
+        });
+        lost.take(MOST_LISTED).collect()
     }
+}
+
+fn excerpt(entry: &Entry, quote: &str) -> Excerpt {
+    let around = |whole: &str| {
+        let (before, rest) = whole.split_at(text::find(whole, quote)?);
+        let after = &rest[quote.len()..];
+        let (lead, trail) = (text::tail(before, CONTEXT_BYTES), text::head(after, CONTEXT_BYTES));
+        let ellipsis = |shown: &str, all: &str| if shown.len() < all.len() { "…" } else { "" };
+        Some([ellipsis(lead, before), lead, quote, trail, ellipsis(trail, after)].concat().trim().to_owned())
+    };
+    let excerpt = entry.parts.iter().find_map(|part| around(part.plain())).unwrap_or_default();
+    Excerpt { index: entry.source, excerpt }
 }
 
 /// What a prompt shows of the history.

@@ -7,6 +7,8 @@ use crate::base::models::{Model, Vendor};
 use crate::formats::{FORMATS, Format};
 use serde::Serialize;
 
+const MOST_TOKENS: f64 = 1e8;
+
 type Path = &'static [&'static str];
 
 const MESSAGES: &[Path] = &[&[], &["messages"], &["input"], &["contents"], &["prompt"]];
@@ -41,9 +43,19 @@ pub struct Recording<'a> {
 pub struct RecordedCall {
     pub up_to: usize,
     pub at: Option<f64>,
-    /// All input, cached or not. How much was cached is not kept, since that is what a replay works out.
-    pub tokens: Option<u32>,
-    pub has_extended_cache: bool,
+    pub usage: Option<RecordedUsage>,
+    pub compactions: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct RecordedUsage {
+    /// All input, cached or not.
+    pub tokens: u32,
+    /// Unset if the log does not say.
+    pub read: Option<u32>,
+    pub written: Option<u32>,
+    /// The share of `written` that was stored for the longer lifetime.
+    pub extended_share: f64,
 }
 
 /// What is wrong with the input, and the value to blame if there is one.
@@ -90,6 +102,15 @@ impl<'a> Recording<'a> {
             notes: input.get("notes").items().iter().filter_map(Node::text).collect(),
             paths,
         })
+    }
+
+    pub fn usages(&self) -> impl Iterator<Item = RecordedUsage> {
+        self.calls.iter().filter_map(|call| call.usage)
+    }
+
+    /// Whether the recorded agent used the provider's cache, if the log says.
+    pub fn uses_cache(&self) -> Option<bool> {
+        self.usages().filter_map(|usage| Some(usage.read? > 0 || usage.written > Some(0))).max()
     }
 }
 
@@ -141,14 +162,23 @@ fn read_calls<'a>(list: &'a Node<'a>, messages: usize) -> Result<Vec<RecordedCal
         let up_to = (call.get("upTo").number())
             .filter(|up_to| up_to.fract() == 0.0 && (earliest as f64..=messages as f64).contains(up_to))
             .ok_or_else(|| wrong("upTo", &format!("a number of messages from {earliest} to {messages}")))?;
-        let cached = figure("cacheRead")?.unwrap_or(0.0) + figure("cacheWrite")?.unwrap_or(0.0);
+        let count = |key: &str| Ok(figure(key)?.map(|count| count.min(MOST_TOKENS) as u32));
+        let (read, written) = (count("cacheRead")?, count("cacheWrite")?);
+        let extended = figure("cacheWrite1h")?.unwrap_or(0.0);
+        let extended_share = (extended / f64::from(written.unwrap_or(0).max(1))).min(1.0);
+        let tokens = count("input")?.map(|input| input + read.unwrap_or(0) + written.unwrap_or(0));
         // A request that was sent again stands for the one that failed.
         calls.pop_if(|last| last.up_to == up_to as usize);
         calls.push(RecordedCall {
             up_to: up_to as usize,
             at: figure("at")?.map(|at| at.min(9e15)),
-            tokens: figure("input")?.map(|input| (input + cached).min(1e8) as u32).filter(|&tokens| tokens > 0),
-            has_extended_cache: figure("cacheWrite1h")?.is_some_and(|tokens| tokens > 0.0),
+            usage: (tokens.filter(|&tokens| tokens > 0)).map(|tokens| RecordedUsage {
+                tokens,
+                read,
+                written,
+                extended_share,
+            }),
+            compactions: count("compactions")?.unwrap_or(0),
         });
     }
     Ok(calls)

@@ -63,7 +63,7 @@ impl Requests {
             }
             made.push(Made { done, shared_removals });
         })?;
-        Ok(Requests { first: calls.start, made, turns, stopped: run.error, paths: replay.recording.paths })
+        Ok(Requests { first: calls.start, made, turns, stopped: run.figures.error, paths: replay.recording.paths })
     }
 
     /// Whether `at` can answer for `turn`.

@@ -9,8 +9,8 @@ use super::result::Run;
 use super::stand_in::summarize;
 use crate::base::error::{Code, Result};
 use crate::base::json::Node;
-use crate::engine::Reply;
-use crate::engine::{Done, Engine, Step};
+use crate::base::text::grouped;
+use crate::engine::{Done, Engine, Reply, Step};
 use crate::request::Piece;
 use crate::request::markers::Marked;
 use crate::settings::Request;
@@ -34,25 +34,21 @@ impl Replay<'_> {
             let call = &self.calls[index];
             let new_entries = call.entries - engine.transcript.len();
             unsent.by_ref().take(new_entries).for_each(|entry| engine.transcript.add(entry));
-            let (mut done, mut prompt, summaries_cost) = match request(&mut engine, call.at) {
+            let (mut done, mut prompt, summary_cost) = match request(&mut engine, call.at) {
                 Ok(request) => request,
                 Err(error) => {
-                    meter.run.error = Some(error.message);
+                    meter.run.figures.error = Some(error.message);
                     break;
                 }
             };
             if let Some(shown) = &done.shown {
                 sight = Sight::of(&engine, shown);
             }
-            let is_blind = needs.is_blind(index, call.entries, &sight);
-            let work = Work { cause: Some(done.cause), summaries_cost, is_blind };
+            let missing = needs.missing(index, &engine.transcript.entries, unsent.as_slice(), &sight);
+            let work = Work { cause: Some(done.cause), summary_cost, missing };
             let usage = meter.send(&mut prompt, call, self.sizes.at(index), work);
             engine.observe_usage(&usage);
-            // A viewer should see the size that was billed, not the engine's guess at it.
-            if done.tokens_before == done.tokens {
-                done.tokens_before = usage.input;
-            }
-            done.tokens = usage.input;
+            show_billed_size(&mut done, usage.input);
             on_request(done);
         }
         self.history.system = engine.transcript.system;
@@ -72,6 +68,16 @@ impl Replay<'_> {
         preamble.map_err(|error| Code::InvalidHistory.because(error.message))?;
         Ok(engine)
     }
+}
+
+/// A viewer should see the size that was billed, not the engine's guess at it.
+fn show_billed_size(done: &mut Done, billed: u32) {
+    let in_words = |tokens: u32| format!(" {} tokens", grouped(tokens));
+    done.reason = done.reason.replace(&in_words(done.tokens), &in_words(billed));
+    if done.tokens_before == done.tokens {
+        done.tokens_before = billed;
+    }
+    done.tokens = billed;
 }
 
 /// The engine's next request, how a cache sees it, and the USD that its summaries cost.

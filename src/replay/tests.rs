@@ -22,7 +22,7 @@ fn provider(model: &str) -> impl FnMut(&str, f64) -> (u32, u32) {
             prompt.blocks.push(Block { fingerprint, raw: 500 * (index as u32 + 1), positions: 1 });
             prompt.placed_markers.extend(letter.is_ascii_uppercase().then_some(index));
         }
-        let Served { read, written } = cache.serve(rules, &prompt, sizes("gpt-4o", None).at(0), minute * MINUTE);
+        let Served { read, written, .. } = cache.serve(rules, &prompt, sizes("gpt-4o", None).at(0), minute * MINUTE);
         (read, written)
     }
 }

@@ -10,12 +10,13 @@ use crate::base::error::Result;
 use crate::base::models::Reasoning;
 use crate::engine::Engine;
 use crate::formats::MarkerStyle;
-use crate::history::Role;
+use crate::history::{Entry, Role};
 use crate::request::Piece;
 use crate::settings::Settings;
+use std::collections::BTreeSet;
 
 impl Replay<'_> {
-    /// Also learns `sizes`, so it comes before any other run.
+    /// Also learns `sizes` and what is mended, so it comes before any other run.
     pub(super) fn run_uncompacted(&mut self) -> Result<Run> {
         let policy = &self.options.uncompacted;
         let mut engine = self.engine_for(policy)?;
@@ -26,12 +27,30 @@ impl Replay<'_> {
         let mut meter = Meter::new(&self.options, policy);
         for (index, call) in self.calls.iter().enumerate() {
             let prompt = growth.request(call.entries);
-            self.sizes.learn(prompt.raw(), call.recorded_tokens);
+            let usage = if call.compactions == 0 { call.usage } else { None };
+            self.sizes.learn(prompt.raw(), usage.map(|usage| usage.tokens));
+            self.has_extended_cache |= prompt.has_extended_cache;
             meter.send(prompt, call, self.sizes.at(index), Work::default());
         }
+        let sent = self.calls.last().map_or(0, |last| last.entries);
+        self.mended = mended(&engine.transcript.entries[..sent], &growth.pieces[..growth.sent]);
         self.history = engine.transcript;
         Ok(meter.run)
     }
+}
+
+/// The messages that a request with nothing compacted still changes, adds to or leaves out.
+fn mended(entries: &[Entry], pieces: &[Piece]) -> BTreeSet<usize> {
+    let mut left_out: BTreeSet<_> = entries.iter().map(|entry| entry.source).collect();
+    let (mut changed, mut last_source) = (BTreeSet::new(), 0);
+    for piece in pieces {
+        last_source = piece.entry().map_or(last_source, |entry| entry.source);
+        left_out.remove(&last_source);
+        if piece.entry().is_none() || piece.edit.is_some() {
+            changed.insert(last_source);
+        }
+    }
+    &changed | &left_out
 }
 
 struct Growth<'a> {

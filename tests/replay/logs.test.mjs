@@ -43,7 +43,7 @@ test('Claude Code: abandoned branches and lines written twice are left out', () 
   assert.match(transcript.notes.join(), /went back/);
 });
 
-test('Claude Code: its own compaction is undone, and later usage is not trusted', () => {
+test('Claude Code: its own compaction is undone, and marked on the calls after it', () => {
   const transcript = read([
     user('a', null, 'Start'),
     reply('b', 'a', 'm1', text('First')),
@@ -53,7 +53,7 @@ test('Claude Code: its own compaction is undone, and later usage is not trusted'
     reply('f', 'e', 'm2', text('Second')),
   ]);
   assert.deepEqual(contents(transcript).flat(), ['Start', 'First', 'Go on', 'Second'].map(text));
-  assert.deepEqual(transcript.calls.map((call) => call.input), [3, undefined]);
+  assert.deepEqual(transcript.calls.map((call) => [call.input, call.compactions]), [[3, undefined], [3, 1]]);
   assert.match(transcript.notes.join(), /compacted this run itself/);
 });
 

@@ -2,24 +2,12 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { CompactorError, createCompactor } from 'context-compactor';
 import { CompactorError as ReplayError, knownModels, promptAt, replay } from 'context-compactor/replay';
-import { Conversation } from '../support/conversations.mjs';
 import { FORMATS, violations } from '../support/validity.mjs';
-import { syntheticRun } from './runs.mjs';
+import { billed, near, syntheticRun } from './runs.mjs';
 
 const POLICIES = ['auto', 'structured', 'threshold', 'sliding-window'];
-const MINUTE = 60_000;
 const sum = (list, key) => list.reduce((total, item) => total + item[key], 0);
-const near = (actual, expected) => assert.ok(Math.abs(actual - expected) < 1e-9, `${actual} is not ${expected}`);
 const uncompacted = (transcript, options) => replay(transcript, { ...options, policies: [] }).runs[0];
-
-/** Requests of 10,000 tokens, 12,000 and so on, at these minutes. */
-function billed(model, minutes, usage = {}) {
-  const chat = new Conversation('anthropic', { model });
-  chat.user();
-  minutes.forEach(() => chat.step());
-  const calls = minutes.map((minute, index) => ({ upTo: 1 + 2 * index, at: minute * MINUTE, input: 10_000 + 2000 * index - (usage.cacheWrite ?? 0), ...usage }));
-  return { format: 'anthropic', model, messages: chat.history, calls };
-}
 
 for (const format of FORMATS) {
   test(`${format}: every policy stays under the ceiling, with requests that the provider would take`, () => {
@@ -37,6 +25,7 @@ for (const format of FORMATS) {
       for (const [index, turn] of run.turns.entries()) {
         const { messages, report } = promptAt(transcript, { maxTokens: 12_000, policy: run.policy }, index);
         assert.deepEqual([report.tokens, report.compacted], [turn.tokens, turn.compacted]);
+        assert.equal(report.reason.match(/came to ([\d,]+) tokens/)?.[1] ?? turn.tokens.toLocaleString('en-US'), turn.tokens.toLocaleString('en-US'));
         assert.deepEqual(violations(format, messages, { model: transcript.model }), []);
       }
     }
@@ -84,38 +73,22 @@ test('without markers or without a cache, every token is billed as input', () =>
   }
 });
 
-test('what the recorded cache served has no say', () => {
-  const transcript = billed('claude-sonnet-4-6', [0, 1, 7]);
-  const calls = transcript.calls.map((call) => ({ ...call, input: 1, cacheRead: call.input - 1 }));
-  assert.deepEqual(replay({ ...transcript, calls }), replay(transcript));
-});
-
-test('at the break-even price, a policy costs what none does', () => {
+test('at the break-even price a policy costs what the baseline does, and one that decides by price has none', () => {
   const transcript = syntheticRun('anthropic');
-  const at = (cacheRead) => replay(transcript, { model: { name: transcript.model, prices: { cacheRead } }, policies: ['threshold'], threshold: 9000 }).runs;
-  const price = at(0.3)[1].breakEvenCacheRead;
-  const extraCost = (factor) => at(price * factor).reduce((none, run) => run.bill - none.bill);
-  near(extraCost(1), 0);
-  assert.ok(extraCost(0.9) > 0 && extraCost(1.1) < 0);
+  const at = (cacheRead) => replay(transcript, { model: { name: transcript.model, prices: { cacheRead } }, threshold: 9000, keepTurns: 3 }).runs.slice(1);
+  for (const [index, { policy, breakEvenCacheRead: price, decidesByPrice }] of at(0.3).entries()) {
+    assert.deepEqual([decidesByPrice, price === null], [policy === 'auto', policy === 'auto']);
+    if (!price) continue;
+    near(at(price)[index].saving, 0);
+    assert.ok(at(price * 0.9)[index].saving < 0 && at(price * 1.1)[index].saving > 0, policy);
+  }
+  assert.ok(at(0.3).some((run) => run.breakEvenCacheRead > 0));
 });
 
 test('summaries are billed at the prices of their model', () => {
   const bill = (input) => replay(syntheticRun('anthropic'), { policies: ['threshold'], threshold: 9000, summaryModel: { prices: { input } } }).runs[1].bill;
   assert.ok(bill(1) > bill(0));
   near(bill(2) - bill(1), bill(1) - bill(0));
-});
-
-test('a step is blind if it quotes what was removed, and only then', () => {
-  const blindTurns = (extra) => {
-    const chat = new Conversation('openai-chat');
-    chat.user('Find the fault.');
-    chat.step({ calls: [chat.call({ result: 'The fault is in reconcileLedgerRows.' })] });
-    for (let step = 0; step < 8; step++) chat.step();
-    chat.answer('I will change reconcileLedgerRows and add brandNewHelper.');
-    return replay({ model: chat.model, messages: chat.history, ...extra }, { policies: ['sliding-window'], keepTurns: 2 }).runs.map((run) => run.turns.flatMap((turn, index) => (turn.blind ? index : [])));
-  };
-  assert.deepEqual(blindTurns(), [[], [9]]);
-  assert.deepEqual(blindTurns({ tools: [{ description: 'Calls reconcileLedgerRows' }] }), [[], []]);
 });
 
 test('a policy that cannot fit says so, and progress still ends', () => {

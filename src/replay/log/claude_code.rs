@@ -129,7 +129,7 @@ pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
     for record in records.into_iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|(record, _)| record) {
         let is_summary = record.get("isCompactSummary").is_true();
         if (is_summary || record.str("subtype") == "compact_boundary") && !draft.calls.is_empty() {
-            draft.compacted_at.get_or_insert(draft.calls.last().map_or(0, |call| call.up_to + 1));
+            draft.compacted_at.push(draft.calls.last().map_or(0, |call| call.up_to + 1));
             continue;
         }
         let Some(content) = content_of(record) else { continue };

@@ -72,7 +72,7 @@ impl<'a> Rollout<'a> {
         self.draft.messages.truncate(end);
         self.draft.calls.truncate(self.draft.calls.partition_point(|call| call.up_to < end));
         self.draft.notes.push(BRANCHES_NOTE);
-        self.draft.compacted_at = self.draft.compacted_at.map(|at| at.min(end));
+        self.draft.compacted_at.iter_mut().for_each(|at| *at = end.min(*at));
         self.is_replying = false;
     }
 }
@@ -88,7 +88,7 @@ pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
         match (record.str("type"), payload.str("type")) {
             ("session_meta", _) => draft.system = draft.system.or(payload.at(&["base_instructions", "text"]).text()),
             ("turn_context", _) => draft.model = draft.model.or(payload.get("model").text()),
-            ("compacted", _) => _ = draft.compacted_at.get_or_insert(draft.messages.len()),
+            ("compacted", _) => draft.compacted_at.push(draft.messages.len()),
             ("response_item", _) => rollout.item(payload, time_of(record)),
             ("event_msg", "token_count") => rollout.token_count(payload.get("info")),
             ("event_msg", "thread_rolled_back") => rollout.roll_back(count(payload.get("num_turns")) as usize),

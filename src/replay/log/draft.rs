@@ -4,8 +4,8 @@ use crate::base::json::Node;
 use std::time::UNIX_EPOCH;
 
 pub const BRANCHES_NOTE: &str = "Turns that the user went back on are left out.";
-const COMPACTED_NOTE: &str = "The agent compacted this run itself. Its summaries are left out and the turns that they \
-                              replaced are kept, so sizes after the first are estimates.";
+const COMPACTED_NOTE: &str = "The agent compacted this run itself. The policies start from the whole history, without \
+                              its summaries, so their sizes after the first are estimates.";
 
 #[derive(Default)]
 pub struct Draft<'a> {
@@ -15,8 +15,8 @@ pub struct Draft<'a> {
     pub messages: Vec<Node<'a>>,
     pub calls: Vec<Call>,
     pub notes: Vec<&'static str>,
-    /// How many messages there were when the agent first compacted them.
-    pub compacted_at: Option<usize>,
+    /// How many messages there were each time that the agent compacted them.
+    pub compacted_at: Vec<usize>,
 }
 
 pub struct Call {
@@ -47,10 +47,10 @@ pub fn count(node: &Node) -> f64 {
 }
 
 impl Call {
-    fn node(&self, describes_history: bool) -> Node<'static> {
+    fn node(&self, compactions: usize) -> Node<'static> {
         let mut fields = vec![("upTo", self.up_to as f64)];
         fields.extend(self.at.map(|at| ("at", at)));
-        if let Some(usage) = self.usage.filter(|_| describes_history) {
+        if let Some(usage) = self.usage {
             fields.extend([
                 ("input", usage.input),
                 ("cacheRead", usage.read),
@@ -59,16 +59,17 @@ impl Call {
                 ("output", usage.output),
             ]);
         }
+        fields.extend((compactions > 0).then_some(("compactions", compactions as f64)));
         Node::Map(fields.into_iter().map(|(key, number)| (key, Node::Number(number))).collect())
     }
 }
 
 impl<'a> Draft<'a> {
     pub fn finish(mut self) -> Node<'a> {
-        self.notes.extend(self.compacted_at.map(|_| COMPACTED_NOTE));
+        self.notes.extend(self.compacted_at.first().map(|_| COMPACTED_NOTE));
         self.notes.dedup();
-        // After the agent's own compaction, its requests were no longer the history that we hold.
-        let calls = self.calls.iter().map(|call| call.node(self.compacted_at.is_none_or(|at| call.up_to < at)));
+        self.compacted_at.dedup();
+        let calls = self.calls.iter().map(|call| call.node(self.compacted_at.partition_point(|&at| at <= call.up_to)));
         let list = |items: Vec<Node<'a>>| if items.is_empty() { Node::Null } else { Node::List(items) };
         Node::Map(vec![
             ("format", Node::Text(self.format)),

@@ -1,9 +1,12 @@
 //! Reads the text of a file as a transcript, working out what kind of file it is.
 
+mod bytes;
 mod claude_code;
 mod codex;
 mod draft;
 mod json;
+
+pub use bytes::text_of;
 
 use super::recording::{self, Recording};
 use crate::base::error::{Code, Error, Result};
