@@ -1,8 +1,9 @@
-//! As for the engine, arguments arrive on tapes and results leave as JSON text.
+//! As for the engine, a history arrives on a tape, options as plain values, and results leave as JSON text.
 
-use super::to_json;
+use super::{from_js, to_json};
 use crate::base::error::Error;
 use crate::base::hash::Hash;
+use crate::base::json::Node;
 use crate::base::json::tape::Tape;
 use crate::replay;
 use crate::replay::Requests;
@@ -29,10 +30,10 @@ pub fn read_log(file: &[u8]) -> Result<String, Error> {
 }
 
 #[wasm_bindgen(js_name = replay)]
-pub fn replay_all(transcript: &[u8], options: &[u8], on_progress: Option<Function>) -> Result<String, JsValue> {
+pub fn replay_all(transcript: &[u8], options: JsValue, on_progress: Option<Function>) -> Result<String, JsValue> {
     make_room(transcript.len());
     let mut thrown = None;
-    let replayed = replay::replay(&Tape::first(transcript), &Tape::first(options), &mut |done, total| {
+    let replayed = replay::replay(&Tape::first(transcript), &from_js(options)?, &mut |done, total| {
         if let Some(on_progress) = on_progress.as_ref().filter(|_| thrown.is_none()) {
             thrown = on_progress.call2(&JsValue::NULL, &done.into(), &total.into()).err();
         }
@@ -41,14 +42,15 @@ pub fn replay_all(transcript: &[u8], options: &[u8], on_progress: Option<Functio
 }
 
 #[wasm_bindgen(js_name = requestAt)]
-pub fn request_at(transcript: &[u8], options: &[u8], policy: &[u8], turn: &[u8]) -> Result<String, Error> {
-    let key = Hash::of(transcript).then(Hash::of(options)).then(Hash::of(policy));
+pub fn request_at(transcript: &[u8], options: JsValue, policy: JsValue, turn: JsValue) -> Result<String, Error> {
+    let (options, policy, turn) = (from_js(options)?, from_js(policy)?, from_js(turn)?);
+    let key = Hash::of(transcript).then(Hash::of(to_json(&[&options, &policy])));
     make_room(transcript.len());
-    let turn = Tape::first(turn);
+    let turn = Node::from(&turn);
     INSPECTED.with_borrow_mut(|inspected| {
         let requests = match inspected.take().filter(|(known, requests)| *known == key && requests.covers(&turn)) {
             Some((_, requests)) => requests,
-            None => Requests::around(&Tape::first(transcript), &Tape::first(options), &Tape::first(policy), &turn)?,
+            None => Requests::around(&Tape::first(transcript), &options, &Node::from(&policy), &turn)?,
         };
         let (_, requests) = inspected.insert((key, requests));
         Ok(to_json(&requests.at(&turn)?))

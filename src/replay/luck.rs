@@ -27,8 +27,8 @@ impl Luck {
         };
         let stored = before.usage.map_or(0, |usage| usage.tokens);
         // A request that the agent had rewritten was bound to miss.
-        let has_grown = call.compactions == before.compactions && tokens >= stored;
-        if has_grown && stored >= rules.min_tokens && read + ROUNDING_TOKENS < stored {
+        let is_rewritten = call.compactions > before.compactions;
+        if !is_rewritten && stored >= rules.min_tokens && read + ROUNDING_TOKENS < stored.min(tokens) {
             Luck::Missed(f64::from(read) / f64::from(stored))
         } else {
             Luck::AsRuled

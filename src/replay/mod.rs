@@ -40,6 +40,7 @@ use luck::Luck;
 use needs::Needs;
 use options::{Options, Policy};
 use recording::Recording;
+use serde_json::Value;
 use sizes::Sizes;
 use std::collections::BTreeSet;
 use sweep::Point;
@@ -57,7 +58,7 @@ struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    fn new(input: &'a Node<'a>, options: &Node) -> Result<Replay<'a>> {
+    fn new(input: &'a Node<'a>, options: &Value) -> Result<Replay<'a>> {
         let recording = Recording::of(input)?;
         let options = Options::read(options, &recording)?;
         let mut history = Transcript::default();
@@ -82,7 +83,7 @@ impl<'a> Replay<'a> {
 }
 
 /// `progress` is told how many of the policies' requests are done.
-pub fn replay(input: &Node, options: &Node, progress: &mut dyn FnMut(usize, usize)) -> Result<Replayed> {
+pub fn replay(input: &Node, options: &Value, progress: &mut dyn FnMut(usize, usize)) -> Result<Replayed> {
     let mut replay = Replay::new(input, options)?;
     let uncompacted = replay.run_uncompacted()?;
     let needs = Needs::of(&replay);

@@ -6,18 +6,15 @@ use crate::base::cost::CostModel;
 use crate::base::error::{Code, Result};
 use crate::base::json::Node;
 use crate::base::models::{Cache, Model, Prices, Storage};
-use crate::settings::PolicyName;
-use crate::settings::{Fields, POLICIES, Settings};
+use crate::settings::read::{self, wrong_option};
+use crate::settings::{self, Counting, POLICIES, PolicyName, PriceSpec, Settings};
+use serde_json::Value;
 
 #[rustfmt::skip]
 const OPTIONS: [&str; 12] = [
     "model", "maxTokens", "reserveTokens", "cache", "keepTurns", "stride", "threshold", "retention", "summaryModel",
     "policies", "sweep", "onProgress",
 ];
-/// The rest are a compactor's too.
-const OWN_OPTIONS: [&str; 3] = ["policies", "sweep", "onProgress"];
-/// Those that describe the provider and not how to compact.
-const PROVIDER_OPTIONS: [&str; 3] = ["model", "reserveTokens", "cache"];
 const NONE: &str = "none";
 pub const FITTED: &str = "fitted";
 const UNLIMITED: u32 = 1_000_000_000;
@@ -61,62 +58,68 @@ pub struct Options {
     pub as_code: String,
 }
 
-type Field<'a> = (&'a str, Node<'a>);
-
 impl Options {
-    pub fn read(node: &Node, recording: &Recording) -> Result<Options> {
-        let given = Fields::of(node, "", &OPTIONS)?;
-        given.has_function("onProgress")?;
-        let sweeps = given.flag("sweep")?;
-        let fields = compactor_options(node, recording);
-        let usual = settings_for("auto", &fields)?;
+    pub fn read(given: &Value, recording: &Recording) -> Result<Options> {
+        let json = compactor_options(given, recording)?;
+        let chosen = settings::Options { summarize: true, ..settings::Options::from_json(json.clone())? };
+        let usual = Settings::new(&chosen, Counting::Estimated)?;
         let model = &usual.model;
         let needs_markers = model.cache.is_some_and(|cache| cache.storage == Storage::Markers);
-        let wants_markers = needs_markers && !matches!(node.get("cache"), Node::Bool(false));
+        let wants_markers = needs_markers && !chosen.cache.is_some_and(|cache| cache.no_markers);
         let follows_recorded_lifetime = wants_markers
             && usual.extended_cache.is_none()
             && recording.usages().any(|usage| usage.extended_share > 0.0);
-        let policy = |name: &'static str, fields: &[Field]| -> Result<Policy> {
-            let mut settings = settings_for(name, fields)?;
+        let policy = |name: &'static str, options: settings::Options| -> Result<Policy> {
+            let mut settings = Settings::new(&options, Counting::Estimated)?;
             if follows_recorded_lifetime {
                 settings.extended_cache = Some(true);
             }
-            apply_given_prices(node.at(&["model", "prices"]), &mut settings.model);
+            apply_given_prices(options.model.prices, &mut settings.model);
             Ok(Policy { name, settings })
         };
-        let auto = policy("auto", &fields)?;
-        let mut provider_fields = fields.clone();
-        provider_fields.retain(|(key, _)| *key == "format" || PROVIDER_OPTIONS.contains(key));
+        let policies =
+            POLICIES.iter().map(|&(name, kind)| policy(name, settings::Options { policy: kind, ..chosen.clone() }));
+        let auto = policy("auto", chosen.clone())?;
+        let only_when_full = settings::Options {
+            policy: PolicyName::Threshold,
+            max_tokens: None,
+            keep_turns: None,
+            summary_model: Default::default(),
+            ..chosen.clone()
+        };
         let is_recorded_model = recording.model.is_none_or(|name| is_same_model(name, model));
         let has_recorded_cache = is_recorded_model
-            && !node.has("cache")
-            && !node.get("model").has("cache")
+            && given["cache"].is_null()
+            && given["model"]["cache"].is_null()
             && recording.uses_cache() == Some(true);
         let cache = CostModel::new(model, follows_recorded_lifetime).cache;
         let mut options = Options {
             uncompacted: uncompacted(&auto.settings),
-            fitted: model.window.map(|_| policy("threshold", &provider_fields).map(fitted)).transpose()?,
-            policies: POLICIES.iter().map(|(name, _)| policy(name, &fields)).collect::<Result<_>>()?,
-            sweeps,
+            fitted: model.window.map(|_| policy(FITTED, only_when_full).map(compacting_at_ceiling)).transpose()?,
+            policies: policies.collect::<Result<_>>()?,
+            sweeps: match &given["sweep"] {
+                flag @ (Value::Null | Value::Bool(_)) => flag == true,
+                other => return Err(wrong_option("sweep", "true or false", other)),
+            },
             auto,
             ceiling: usual.ceiling,
-            asked_ceiling: node.get("maxTokens").number().map(|tokens| tokens.min(UNLIMITED.into()) as u32),
+            asked_ceiling: chosen.max_tokens,
             window: model.window,
-            has_input_price: node.at(&["model", "prices"]).has("input")
+            has_input_price: chosen.model.prices.input.is_some()
                 || Model::named(&model.name, model.vendor).prices.is_some(),
             is_recorded_model,
             recorded_cache: if has_recorded_cache { cache } else { None },
             assumes_marker: wants_markers && usual.markers.is_none(),
             follows_recorded_lifetime,
-            as_code: as_code(&fields),
+            as_code: as_code(&json),
         };
-        match node.get("policies") {
-            Node::Null => {}
-            Node::List(names) => {
-                options.policies = names.iter().map(|name| options.named(name)).collect::<Result<_>>()?;
+        match &given["policies"] {
+            Value::Null => {}
+            Value::Array(names) => {
+                options.policies = names.iter().map(|name| options.named(&name.into())).collect::<Result<_>>()?;
                 options.policies.retain(Policy::compacts);
             }
-            _ => return Err(given.wrong("policies", "an array of policy names")),
+            other => return Err(wrong_option("policies", "an array of policy names", other)),
         }
         Ok(options)
     }
@@ -140,44 +143,48 @@ impl Options {
     }
 }
 
-fn compactor_options<'a>(node: &Node<'a>, recording: &Recording<'a>) -> Vec<Field<'a>> {
-    let mut fields = vec![("format", Node::Text(recording.format.name()))];
-    if !node.has("model") {
-        fields.extend(recording.model.map(|model| ("model", Node::Text(model))));
+/// The options that a compactor takes too, with the recording's format and, unless one was given, its model.
+fn compactor_options(given: &Value, recording: &Recording) -> Result<Value> {
+    let mut fields = match given {
+        Value::Null => serde_json::Map::new(),
+        Value::Object(fields) => fields.clone(),
+        other => return Err(wrong_option("options", "an object", other)),
+    };
+    fields.retain(|key, value| !value.is_null() && key != "policies" && key != "sweep");
+    if let Some(unknown) = fields.keys().find(|key| !OPTIONS.contains(&key.as_str())) {
+        return Err(read::unknown_option(unknown, &OPTIONS));
     }
-    fields.extend(node.fields().iter().filter(|(key, value)| !OWN_OPTIONS.contains(key) && !value.is_null()).cloned());
-    fields
+    fields.insert("format".into(), recording.format.name().into());
+    if let Some(model) = recording.model {
+        fields.entry("model").or_insert(model.into());
+    }
+    Ok(fields.into())
 }
 
-fn settings_for(policy: &'static str, fields: &[Field]) -> Result<Settings> {
-    Settings::read(&Node::Map([fields, &[("policy", Node::Text(policy)), ("summarize", Node::Function)]].concat()))
-}
-
-fn as_code(fields: &[Field]) -> String {
+fn as_code(options: &Value) -> String {
     let mut code = String::new();
-    for (key, value) in fields.iter().filter(|(key, _)| *key != "retention") {
+    for key in ["format"].into_iter().chain(OPTIONS).filter(|&key| key != "retention" && !options[key].is_null()) {
         code.extend([key, ": "]);
-        value.write_json(&mut code);
+        Node::from(&options[key]).write_json(&mut code);
         code += ", ";
     }
     code + "summarize"
 }
 
 /// Every price that was given is billed: also without an input price, and also for the longer cache lifetime.
-fn apply_given_prices(given: &Node, model: &mut Model) {
-    let price = |key: &str| given.get(key).number();
-    if !given.fields().iter().any(|(_, value)| value.number().is_some()) {
+fn apply_given_prices(given: PriceSpec, model: &mut Model) {
+    if given.cache_read.or(given.cache_write).or(given.output).is_none() {
         return;
     }
     let usual = Prices::typical(model.vendor);
     let prices = *model.prices.get_or_insert(Prices {
-        read: price("cacheRead").unwrap_or(usual.read),
-        write: price("cacheWrite").unwrap_or(usual.write),
-        output: price("output").unwrap_or(usual.output),
+        read: given.cache_read.unwrap_or(usual.read),
+        write: given.cache_write.unwrap_or(usual.write),
+        output: given.output.unwrap_or(usual.output),
         ..usual
     });
     let extended = model.cache.as_mut().and_then(|cache| cache.extended.as_mut());
-    if let (Some((_, write_factor)), Some(write)) = (extended, price("cacheWrite")) {
+    if let (Some((_, write_factor)), Some(write)) = (extended, given.cache_write) {
         *write_factor = write / prices.input.max(f64::MIN_POSITIVE);
     }
 }
@@ -199,7 +206,7 @@ fn uncompacted(settings: &Settings) -> Policy {
     Policy { name: NONE, settings }
 }
 
-fn fitted(Policy { mut settings, .. }: Policy) -> Policy {
-    settings.threshold = Some(settings.ceiling);
-    Policy { name: FITTED, settings }
+fn compacting_at_ceiling(mut policy: Policy) -> Policy {
+    policy.settings.threshold = Some(policy.settings.ceiling);
+    policy
 }

@@ -7,6 +7,7 @@ use crate::base::error::{Code, Result};
 use crate::base::json::Node;
 use crate::engine::{Done, Removed, Shown};
 use serde::Serialize;
+use serde_json::Value;
 
 pub struct Requests {
     /// The turn of the first that is kept.
@@ -42,7 +43,7 @@ fn index_of(turn: &Node, turns: usize) -> Result<usize> {
 
 impl Requests {
     /// The request at `turn` under one policy, as the same replay makes it, and any others that come cheaply.
-    pub fn around(input: &Node, options: &Node, policy: &Node, turn: &Node) -> Result<Requests> {
+    pub fn around(input: &Node, options: &Value, policy: &Node, turn: &Node) -> Result<Requests> {
         let mut replay = Replay::new(input, options)?;
         let (policy, turns) = (replay.options.named(policy)?, replay.calls.len());
         let turn = index_of(turn, turns)?;

@@ -4,12 +4,15 @@ use super::sizes::Sizes;
 use super::*;
 use crate::base::hash::Hash;
 use crate::base::models::{MINUTE, Model, Vendor};
-use crate::settings::Settings;
+use crate::settings::{self, Counting, Settings};
 use serde_json::{Value, json};
 
 fn sizes(model: &str, recorded_model: Option<&str>) -> Sizes {
     let options = json!({ "format": "openai-chat", "model": model });
-    Sizes::new(&Settings::read(&Node::from(&options)).unwrap(), recorded_model)
+    Sizes::new(
+        &Settings::new(&settings::Options::from_json(options).unwrap(), Counting::Estimated).unwrap(),
+        recorded_model,
+    )
 }
 
 /// A cache with one model's rules, for requests whose messages are letters of 500 tokens. A capital is marked.
@@ -129,7 +132,7 @@ fn damaged_files_are_refused_or_replayed_without_a_panic() {
         let text: String = lines.join(&'\n').into_iter().collect();
         let result = log::read(&text).and_then(|json| {
             let transcript: Value = serde_json::from_str(&json).unwrap();
-            replay(&Node::from(&transcript), &Node::from(&options), &mut |_, _| {})
+            replay(&Node::from(&transcript), &options, &mut |_, _| {})
         });
         *if result.is_ok() { &mut replayed } else { &mut refused } += 1;
     }

@@ -42,12 +42,19 @@ impl Replay<'_> {
 /// The messages that a request with nothing compacted still changes, adds to or leaves out.
 fn mended(entries: &[Entry], pieces: &[Piece]) -> BTreeSet<usize> {
     let mut left_out: BTreeSet<_> = entries.iter().map(|entry| entry.source).collect();
-    let (mut changed, mut last_source) = (BTreeSet::new(), 0);
+    let (mut changed, mut last_caller) = (BTreeSet::new(), None);
     for piece in pieces {
-        last_source = piece.entry().map_or(last_source, |entry| entry.source);
-        left_out.remove(&last_source);
-        if piece.entry().is_none() || piece.edit.is_some() {
-            changed.insert(last_source);
+        let Some(entry) = piece.entry() else {
+            // It stands in for a result that never came, or for an entry that is left out.
+            changed.extend(last_caller);
+            continue;
+        };
+        left_out.remove(&entry.source);
+        if piece.edit.is_some() {
+            changed.insert(entry.source);
+        }
+        if entry.role != Role::Tool {
+            last_caller = entry.has_calls().then_some(entry.source);
         }
     }
     &changed | &left_out

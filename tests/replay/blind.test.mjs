@@ -15,12 +15,13 @@ const calls = (input, result = 'ok', id = `call_${Object.values(input).join().le
 function lacking(early, later, extra) {
   const chat = new Conversation('openai-chat');
   chat.user('Find the fault.');
-  chat.history.push(...early);
   for (let step = 0; step < 8; step++) chat.step();
-  const messages = [...chat.history, ...later];
+  const [task, ...steps] = chat.history;
+  const sent = [task, ...early, ...steps];
+  const messages = [...sent, ...later];
   const [none, windowed] = replay({ model: chat.model, messages, ...extra }, { policies: ['sliding-window'], keepTurns: 2 }).runs;
   assert.equal(none.blindSteps, 0);
-  const turn = windowed.turns.find(({ upTo }) => upTo === chat.history.length);
+  const turn = windowed.turns.find(({ upTo }) => upTo === sent.length);
   assert.equal(turn.blind, turn.missing.length > 0);
   return turn.missing;
 }
