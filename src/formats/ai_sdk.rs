@@ -1,5 +1,6 @@
 //! The AI SDK's `ModelMessage`, and the prompt that its middleware sees.
 
+use super::openai_chat::has_claudes_details;
 use super::*;
 use crate::formats::media::Media;
 use crate::history::Side;
@@ -9,6 +10,9 @@ pub struct AiSdk;
 const ROLES: [(&str, Role); 4] =
     [("system", Role::System), ("user", Role::User), ("assistant", Role::Assistant), ("tool", Role::Tool)];
 const FOREIGN_PARTS: [&str; 6] = ["tool_use", "tool_result", "thinking", "image_url", "input_text", "output_text"];
+const CACHE_POINTS: [[&str; 2]; 2] = [["bedrock", "cachePoint"], ["amazonBedrock", "cachePoint"]];
+/// Where OpenRouter's provider copies a reply's signed reasoning, on the message and on its calls.
+const COPIED_REASONING: [&str; 2] = ["openrouter", "reasoning_details"];
 const MARKERS: [[&str; 2]; 4] = [
     ["anthropic", "cacheControl"],
     ["anthropic", "cache_control"],
@@ -30,9 +34,43 @@ pub(super) fn read_markers(
     weight: usize,
 ) {
     let node = node.get(options);
-    for [provider, field] in MARKERS.into_iter().filter(|_| !node.is_null()) {
-        reader.marker(node.at(&[provider, field]), weight, |place| Path::to(parts, place, &[options, provider, field]));
+    if node.is_null() {
+        return;
     }
+    // A provider reads one kind or the other, so beside another marker a cache point adds none.
+    let point_weight = if MARKERS.iter().any(|path| !node.at(path).is_null()) { 0 } else { weight };
+    for (paths, weight) in [(&CACHE_POINTS[..], point_weight), (&MARKERS[..], weight)] {
+        for &[provider, field] in paths {
+            reader.marker(node.at(&[provider, field]), weight, |place| {
+                Path::to(parts, place, &[options, provider, field])
+            });
+        }
+    }
+}
+
+/// Bedrock's provider reads only a cache point, and the one for Anthropic's API on Bedrock only the usual marker.
+pub(super) fn add_cache_point(ops: &mut Vec<Op>) {
+    let Some(Op::Set(Path(steps), marker)) = ops.last() else { return };
+    let [provider, field] = CACHE_POINTS[0];
+    let path = Path(steps[..steps.len() - MARKERS[0].len()].to_vec()).key(provider).key(field);
+    let mut point = marker.clone();
+    point["type"] = "default".into();
+    ops.push(Op::set(path, point));
+}
+
+/// Notes signed reasoning that rides on something else, so that it is known even with no reasoning part.
+pub(super) fn read_copied_reasoning(reader: &mut Reader, options: &Node) {
+    let [provider, field] = COPIED_REASONING;
+    if reader.entry.reasoning.is_empty() && has_claudes_details(options.get(provider), reader.model) {
+        let place = std::mem::replace(&mut reader.place, Place::Field(field));
+        reader.reasoning("", "", true);
+        reader.place = place;
+    }
+}
+
+pub(super) fn without_copied_reasoning(parts: &'static str, place: Place, options: &'static str) -> Op {
+    let [provider, field] = COPIED_REASONING;
+    Op::Delete(Path::to(parts, place, &[options, provider, field]))
 }
 
 /// Whether the provider options of a system message change tools or settings for the turns after it.
@@ -55,7 +93,10 @@ pub(super) fn read_common_part(reader: &mut Reader, part: &Node, options: &str) 
         "reasoning" => {
             let sealed = ["signature", "redactedData", "reasoningEncryptedContent", "thoughtSignature"];
             let sealed = providers.fields().iter().find_map(|(_, provider)| provider.any(&sealed).text());
-            let by_claude = providers.has("anthropic") || reader.model.vendor == Vendor::Anthropic;
+            let has_claudes_form = !providers.any(&["anthropic", "bedrock", "amazonBedrock"]).is_null()
+                || has_claudes_details(providers.get("openrouter"), reader.model);
+            let by_claude =
+                reader.model.vendor == Vendor::Anthropic || has_claudes_form && reader.model.may_be_claude();
             reader.reasoning(part.str("text"), sealed.unwrap_or(""), by_claude);
         }
         // Never sent, and some stores drop it.
@@ -107,6 +148,7 @@ fn read_part(reader: &mut Reader, part: &Node) -> Result<(), Problem> {
         "tool-call" => {
             let side = if part.get("providerExecuted").is_true() { Side::Server } else { Side::Client };
             reader.call(Link::on(side, required(part, "toolCallId")?, part.str("toolName")), part.get("input"));
+            read_copied_reasoning(reader, part.get("providerOptions"));
         }
         "tool-result" => read_result(reader, part)?,
         "tool-approval-request" => {
@@ -148,6 +190,7 @@ impl Format for AiSdk {
             reader.settings(message.get("providerOptions"));
         }
         reader.omit_if_empty();
+        read_copied_reasoning(reader, message.get("providerOptions"));
         Ok(())
     }
 
@@ -169,6 +212,18 @@ impl Format for AiSdk {
     fn say(&self, role: Role, text: &str, _: &str) -> (Value, Place) {
         // Middleware prompts take no string content.
         (json!({ "role": role_name(role), "content": [self.text_part(text)] }), Place::Item(0))
+    }
+
+    fn strip_reasoning(&self, entry: &Entry) -> Vec<Op> {
+        let calls = entry.parts.iter().filter(|part| part.call().is_some()).map(|call| call.place);
+        calls
+            .chain([Place::Message])
+            .map(|place| without_copied_reasoning("content", place, "providerOptions"))
+            .collect()
+    }
+
+    fn mark_for_bedrock(&self, ops: &mut Vec<Op>) {
+        add_cache_point(ops);
     }
 
     fn mark(&self, role: Role, kind: &Kind, place: Place, style: MarkerStyle, marker: Value) -> Option<Mark> {

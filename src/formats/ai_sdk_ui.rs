@@ -1,7 +1,11 @@
 //! The AI SDK's `UIMessage`. One assistant message holds a whole run, so each step is an entry of its own,
 //! and one part holds both a call and its result.
 
-use super::ai_sdk::{changes_settings, marker_field, read_common_part, read_markers};
+use super::ai_sdk::{
+    add_cache_point, changes_settings, marker_field, read_common_part, read_copied_reasoning, read_markers,
+    without_copied_reasoning,
+};
+use super::results::MEDIA_STAND_IN;
 use super::*;
 use crate::history::Side;
 
@@ -10,6 +14,8 @@ pub struct AiSdkUi;
 const ROLES: [(&str, Role); 3] = [("system", Role::System), ("user", Role::User), ("assistant", Role::Assistant)];
 /// A tool part's metadata is copied to its call and to its result.
 const TOOL_MARKER_WEIGHT: usize = 2;
+/// The variant of an output that is not a string. The tool's `toModelOutput` may read it, and then needs its shape.
+const VALUE: &str = "value";
 
 fn read_tool(reader: &mut Reader, part: &Node, name: &str) -> Result<(), Problem> {
     let side = if part.get("providerExecuted").is_true() { Side::Server } else { Side::Client };
@@ -22,10 +28,15 @@ fn read_tool(reader: &mut Reader, part: &Node, name: &str) -> Result<(), Problem
     let approval = part.get("approval");
     let variant = if approval.is_null() || approval.get("approved").is_true() { "" } else { "unapproved" };
     reader.call(Link { variant, ..link.clone() }, part.any(&["input", "rawInput"]));
+    read_copied_reasoning(reader, part.get("callProviderMetadata"));
     let failed = Link { failed: true, variant: "errorText", ..link.clone() };
     match state {
         "output-available" if side == Side::Server => reader.server_result(link, part.get("output")),
-        "output-available" => reader.result(Link { variant: "output", ..link }, part.get("output")),
+        "output-available" => {
+            let output = part.get("output");
+            let is_text = output.text().is_some() && !media::is_file(output);
+            reader.result_with_files(Link { variant: if is_text { "output" } else { VALUE }, ..link }, output);
+        }
         "output-error" => reader.result(failed, part.get("errorText")),
         "output-denied" => reader.result(Link { variant: "", ..failed }, approval.get("reason")),
         "approval-responded" => {
@@ -71,6 +82,17 @@ fn read_part(reader: &mut Reader, part: &Node, role: Role) -> Result<(), Problem
     Ok(())
 }
 
+/// MCP's content is the one shape in which text may stand where media stood. `None` for any other.
+fn leave_out_media(output: &mut Value) -> Option<()> {
+    let has_media = |value: &Value| value.to_string().contains(MEDIA_STAND_IN);
+    for item in output.get_mut("content")?.as_array_mut()? {
+        if item["type"].is_string() && has_media(item) {
+            *item = json!({ "type": "text", "text": "[Media left out for size.]" });
+        }
+    }
+    (!has_media(output)).then_some(())
+}
+
 fn path(place: Place, below: &[&'static str]) -> Path {
     Path::to("parts", place, below)
 }
@@ -106,7 +128,41 @@ impl Format for AiSdkUi {
     }
 
     fn replace_result(&self, result: &Link, place: Place, text: &str) -> Option<Vec<Op>> {
-        (!result.variant.is_empty()).then(|| vec![Op::set(path(place, &[result.variant]), text)])
+        match result.variant {
+            "" => None,
+            // It could not keep its shape. Only an error's text reaches the model without passing through the tool's code.
+            VALUE => Some(vec![
+                Op::set(path(place, &["state"]), "output-error"),
+                Op::set(path(place, &["errorText"]), text),
+                Op::Delete(path(place, &["output"])),
+                Op::Delete(path(place, &["preliminary"])),
+            ]),
+            field => Some(vec![Op::set(path(place, &[field]), text)]),
+        }
+    }
+
+    fn reshaped(&self, result: &Part, text: &str) -> Option<Value> {
+        if result.result()?.variant != VALUE || text.is_empty() {
+            return None;
+        }
+        let mut value: Value = serde_json::from_str(&result.text).ok()?;
+        if result.unseen_tokens > 0 {
+            leave_out_media(&mut value)?;
+            if value.to_string().len() <= text.len() {
+                return Some(value);
+            }
+        }
+        reshape::shorten(&value, text.len(), reshape::note(&result.text, text))
+    }
+
+    fn strip_reasoning(&self, entry: &Entry) -> Vec<Op> {
+        let calls = entry.parts.iter().filter(|part| part.call().is_some());
+        let metadata = ["callProviderMetadata", "resultProviderMetadata"];
+        calls.flat_map(|call| metadata.map(|options| without_copied_reasoning("parts", call.place, options))).collect()
+    }
+
+    fn mark_for_bedrock(&self, ops: &mut Vec<Op>) {
+        add_cache_point(ops);
     }
 
     fn tool(&self, tool: &Tool) -> Value {

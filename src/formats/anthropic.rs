@@ -62,8 +62,8 @@ fn read_block(reader: &mut Reader, block: &Node) -> Result<(), Problem> {
     refuse_foreign(block, &[], &FOREIGN_PARTS)?;
     match block.str("type") {
         "text" => reader.filled_text_part(block)?,
-        "thinking" => reader.reasoning(block.str("thinking"), block.str("signature"), true),
-        "redacted_thinking" => reader.reasoning("", block.str("data"), true),
+        "thinking" => reader.reasoning(block.str("thinking"), block.str("signature"), reader.model.may_be_claude()),
+        "redacted_thinking" => reader.reasoning("", block.str("data"), reader.model.may_be_claude()),
         "tool_use" => reader.call(Link::client(required(block, "id")?, block.str("name")), block.get("input")),
         "server_tool_use" | "mcp_tool_use" => {
             reader.call(Link::on(Side::Server, block.str("id"), block.str("name")), block.get("input"));

@@ -13,6 +13,7 @@ mod outcome;
 pub mod overflow;
 mod preamble;
 mod reader;
+mod reshape;
 mod results;
 pub mod tools;
 pub mod usage;
@@ -27,6 +28,7 @@ use crate::history::patch::{Op, Path};
 use crate::history::{Entry, Kind, Link, Part, Place, Role, Side};
 use reader::Problem;
 use serde_json::{Value, json};
+use std::borrow::Cow;
 
 pub const FORMATS: [&dyn Format; 6] = [
     &openai_chat::OpenAiChat,
@@ -105,6 +107,19 @@ pub trait Format {
         Vec::new()
     }
 
+    /// Edits that take out the copies of Claude's reasoning, when the entry's reasoning parts are left out.
+    fn strip_reasoning(&self, _entry: &Entry) -> Vec<Op> {
+        Vec::new()
+    }
+
+    /// What a result becomes when it is shortened to `text`, if that is a value of its own shape and not the text.
+    fn reshaped(&self, _result: &Part, _text: &str) -> Option<Value> {
+        None
+    }
+
+    /// Adds to the edits from `mark` what Bedrock needs in this format.
+    fn mark_for_bedrock(&self, _ops: &mut Vec<Op>) {}
+
     /// Whether markers of this style are safe to send. `asked` is set if the caller turned them on.
     fn takes(&self, _style: MarkerStyle, _model: &Model, _asked: bool) -> bool {
         true
@@ -120,13 +135,25 @@ impl dyn Format {
     /// Replaces a part with text. `None` for a part that must stay as it is.
     pub fn replace(&self, role: Role, part: &Part, text: &str) -> Option<Vec<Op>> {
         match (&part.kind, role, part.place) {
-            (Kind::Result(link), _, place) if link.side == Side::Client => self.replace_result(link, place, text),
+            (Kind::Result(link), _, place) if link.side == Side::Client => match self.reshaped(part, text) {
+                Some(value) => Some(vec![Op::set(self.path(place, &["output"]), value)]),
+                None => self.replace_result(link, place, text),
+            },
             (Kind::Text, Role::User, Place::Content) => Some(vec![Op::set(self.path(Place::Content, &[]), text)]),
             (Kind::Text | Kind::Media, Role::User, place @ Place::Item(_)) => {
                 Some(vec![Op::set(self.path(place, &[]), self.text_part(text))])
             }
             _ => None,
         }
+    }
+
+    /// The text that a part is read back as, once `replace` has been given `text` for it.
+    pub fn as_sent<'t>(&self, part: &Part, text: &'t str) -> Cow<'t, str> {
+        self.reshaped(part, text).map_or(text.into(), |value| {
+            let mut json = String::new();
+            Node::from(&value).write_json(&mut json);
+            json.into()
+        })
     }
 
     /// Where the text is in a message from `say`.

@@ -54,11 +54,24 @@ fn read_calls(reader: &mut Reader, message: &Node) -> Result<(), Problem> {
     Ok(())
 }
 
+/// Whether OpenRouter's `reasoning_details` in `holder` are Claude's, and may be going back to Claude.
+pub(super) fn has_claudes_details(holder: &Node, model: &Model) -> bool {
+    let details = holder.get("reasoning_details").items();
+    let is_marked = details.iter().any(|detail| detail.str("format").starts_with("anthropic"));
+    !details.is_empty() && (model.vendor == Vendor::Anthropic || is_marked && model.may_be_claude())
+}
+
 fn read_reply_fields(reader: &mut Reader, message: &Node) {
     // OpenRouter's `reasoning_details` carries Claude's signed thinking; DeepSeek needs `reasoning_content` back.
     for key in ["reasoning_content", "reasoning", "reasoning_details"].into_iter().filter(|key| message.has(key)) {
         reader.place = Place::Field(key);
-        reader.reasoning(message.str(key), "", key != "reasoning_content" && reader.model.vendor == Vendor::Anthropic);
+        let by_claude = reader.model.vendor == Vendor::Anthropic || has_claudes_details(message, reader.model);
+        reader.reasoning(message.str(key), "", key != "reasoning_content" && by_claude);
+    }
+    // LiteLLM's place for the same.
+    if let [_, ..] = message.get("thinking_blocks").items() {
+        reader.place = Place::Field("thinking_blocks");
+        reader.reasoning("", "", reader.model.may_be_claude());
     }
     for key in ["refusal", "audio"].into_iter().filter(|key| message.has(key)) {
         reader.place = Place::Field(key);

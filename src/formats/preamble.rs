@@ -20,6 +20,39 @@ pub struct Preamble {
 /// What Claude adds to a request with tools, at most.
 const CLAUDE_TOOL_PROMPT: u32 = 420;
 
+/// A tool search loads about this many tools.
+const LOADED_BY_A_SEARCH: usize = 5;
+
+fn is_deferred(tool: &Node) -> bool {
+    let options = tool.get("providerOptions").fields();
+    tool.get("defer_loading").is_true() || options.iter().any(|(_, provider)| provider.get("deferLoading").is_true())
+}
+
+/// The tools that are in the prompt from the start. The others go to `deferred`, those in a namespace too.
+fn without_deferred<'n, 'a>(tools: &'n Node<'a>, deferred: &mut Vec<&'n Node<'a>>) -> Node<'a> {
+    let mut keep = |tool: &'n Node<'a>| {
+        if is_deferred(tool) {
+            deferred.push(tool);
+            return None;
+        }
+        Some(without_deferred(tool, deferred))
+    };
+    match tools {
+        Node::List(items) => Node::List(items.iter().filter_map(keep).collect()),
+        Node::Map(fields) => Node::Map(fields.iter().filter_map(|(key, value)| Some((*key, keep(value)?))).collect()),
+        other => other.clone(),
+    }
+}
+
+/// Room for one search's worth of deferred tools, since Claude's history holds only their names.
+fn loaded_tokens(deferred: &[&Node], counter: &Counter) -> u32 {
+    let mut json = String::new();
+    for tool in deferred.iter().step_by((deferred.len() / LOADED_BY_A_SEARCH).max(1)).take(LOADED_BY_A_SEARCH) {
+        tool.write_json(&mut json);
+    }
+    counter.text(&json)
+}
+
 impl Preamble {
     pub fn read(system: &Node, tools: &Node, model: &Model, counter: &Counter) -> Result<Preamble> {
         let wrong = |name, wanted, node: &Node| {
@@ -39,17 +72,19 @@ impl Preamble {
         preamble.system_tokens = texts.iter().map(|text| counter.text(text) + 3).sum();
         if !(tools.items().is_empty() && tools.fields().is_empty()) {
             let mut json = String::new();
-            tools.write_json(&mut json);
+            let mut deferred = Vec::new();
+            without_deferred(tools, &mut deferred).write_json(&mut json);
             let added = if model.vendor == Vendor::Anthropic { CLAUDE_TOOL_PROMPT } else { 12 };
-            preamble.tool_tokens = counter.text(&json) + added;
+            preamble.tool_tokens = counter.text(&json) + added + loaded_tokens(&deferred, counter);
         }
         preamble.fingerprint = texts.iter().fold(tools.hash(), |hash, text| hash.then(Hash::of(text)));
         tools.fields().iter().for_each(|(name, _)| preamble.offered.note(name));
         tools.walk("", &mut |key, node| preamble.offered.note(node.text().filter(|_| key == "name").unwrap_or("")));
         for node in [tools, system] {
             node.walk("", &mut |_, node| {
-                if node.str("type") == "ephemeral" || node.str("mode") == "explicit" {
-                    preamble.markers.push(matches!(node.str("ttl"), "1h" | "12h"));
+                let marker = if node.has("cachePoint") { node.get("cachePoint") } else { node };
+                if node.has("cachePoint") || node.str("type") == "ephemeral" || node.str("mode") == "explicit" {
+                    preamble.markers.push(matches!(marker.str("ttl"), "1h" | "12h"));
                 }
             });
         }

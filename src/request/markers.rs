@@ -47,12 +47,16 @@ fn mark(marking: &Marking, piece: &Piece, style: MarkerStyle, extended: bool) ->
     // A marker may not sit on blank text, and a result may be its message's text.
     let is_text = |part: &Part| part.is_text() || piece.role == Role::Tool && !format.rules().bundled_results;
     let is_blank = |part: &Part| is_text(part) && part.text.trim_start().is_empty();
-    match piece.origin {
+    let mut mark = match piece.origin {
         Origin::Entry(entry) => (entry.parts.iter().rev().filter(|part| !piece.omits(part.place) && !is_blank(part)))
             .find_map(|part| format.mark(entry.role, &part.kind, part.place, style, marker(style, extended))),
         Origin::Answer(_) => None,
         _ => format.mark(piece.role, &Kind::Text, format.say(piece.role, "", "").1, style, marker(style, extended)),
+    }?;
+    if style == MarkerStyle::CacheControl && marking.settings.model.is_on_bedrock() {
+        format.mark_for_bedrock(&mut mark.0);
     }
+    Some(mark)
 }
 
 /// The pieces worth a marker, the most useful first.
@@ -91,6 +95,9 @@ pub fn place(marking: &Marking, layout: &mut Layout, continuity: &Continuity) ->
         return Marked { pieces: Vec::new(), remembered: Vec::new(), extended: false };
     };
     let mut theirs = callers_markers(marking, layout, remembered);
+    // Some gateways refuse a breakpoint, so none is sent where it could do no good. Our count may be a fifth low.
+    let min_tokens = marking.settings.model.cache.map_or(0, |cache| cache.min_tokens);
+    let is_too_short = style == MarkerStyle::Breakpoint && layout.raw < min_tokens / 5 * 4;
     let before = marking.in_preamble;
     let mut used = before.len() + theirs.iter().map(|(_, marker)| marker.weight).sum::<usize>();
     // OpenAI spends one of the four itself.
@@ -115,7 +122,8 @@ pub fn place(marking: &Marking, layout: &mut Layout, continuity: &Continuity) ->
         }
     };
     let mut pieces = Vec::new();
-    for goal in wanted(layout, continuity, style, preferred) {
+    let goals = if is_too_short { Vec::new() } else { wanted(layout, continuity, style, preferred) };
+    for goal in goals {
         for index in (goal.saturating_sub(REACH)..=goal).rev() {
             if pieces.contains(&index) || theirs.iter().any(|(at, _)| *at == index) {
                 break;

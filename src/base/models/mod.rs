@@ -1,6 +1,14 @@
 //! What the engine knows of a model: window, prices, cache rules and how it counts.
 
+mod list;
+mod name;
+mod profiles;
+#[cfg(feature = "replay")]
 pub(crate) mod table;
+
+pub use list::Row;
+pub use name::Host;
+use name::Name;
 
 pub const MINUTE: f64 = 60_000.0;
 pub const HOUR: f64 = 60.0 * MINUTE;
@@ -26,6 +34,12 @@ impl Prices {
     /// The usual proportions. Decisions depend on those alone, so they can be made without real prices.
     pub fn typical(vendor: Vendor) -> Prices {
         Prices { input: 1.0, read: 0.1, write: if vendor == Vendor::Anthropic { 1.25 } else { 1.0 }, output: 5.0 }
+    }
+
+    /// `None` for what is free, since decisions need proportions.
+    fn times(self, factor: f64) -> Option<Prices> {
+        let [input, read, write, output] = [self.input, self.read, self.write, self.output].map(|usd| usd * factor);
+        (factor > 0.0).then_some(Prices { input, read, write, output })
     }
 }
 
@@ -60,8 +74,8 @@ pub struct Cache {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Vision {
     Claude { edge: u32, tokens: u32 },
-    Patches { most: u32 },
-    Tiles,
+    Patches { most: u32, factor: f64 },
+    Tiles { base: u32, tile: u32 },
     Flat(u32),
 }
 
@@ -80,6 +94,9 @@ pub struct Model {
     /// Whether the table lists it. If not, the rest is its vendor's most cautious profile.
     pub known: bool,
     pub vendor: Vendor,
+    /// Whether the name says whose model it is. If not, `vendor` is the format's usual one.
+    pub is_identified: bool,
+    pub host: Host,
     pub window: Option<u32>,
     pub prices: Option<Prices>,
     pub tier: Option<Tier>,
@@ -90,19 +107,48 @@ pub struct Model {
     pub reasoning: Reasoning,
 }
 
+/// Every model that is listed under its maker's name.
+pub fn listed() -> impl Iterator<Item = Row> {
+    list::rows().filter(|row| !row.name.contains(':'))
+}
+
 impl Model {
     pub fn binds_reasoning(&self) -> bool {
         self.reasoning == Reasoning::Bound || !self.known
     }
 
-    /// Whether every assistant message must have a field for its reasoning.
+    /// Whether reasoning in Claude's form is Claude's. Kimi, DeepSeek and MiniMax copy the form, and need theirs back.
+    pub fn may_be_claude(&self) -> bool {
+        self.vendor == Vendor::Anthropic || !self.is_identified
+    }
+
+    /// Whether every assistant message must have a field for its reasoning. These are DeepSeek's own names.
     pub fn needs_reasoning_back(&self) -> bool {
-        self.name.starts_with("deepseek-") && !self.name.contains("distill")
+        self.host == Host::Maker && self.name.starts_with("deepseek-") && !self.name.contains("distill")
+    }
+
+    pub fn is_on_bedrock(&self) -> bool {
+        matches!(self.host, Host::BedrockRegion | Host::BedrockGlobal)
+    }
+
+    /// An open model's window is up to its host, so a caller who allows more than is listed is believed.
+    pub fn allow(&mut self, max_tokens: u32) {
+        if self.vendor == Vendor::Other && matches!(self.host, Host::Maker | Host::Router) {
+            self.window = self.window.filter(|&window| window >= max_tokens);
+        }
     }
 
     /// The most images in one request, which may be fewer if any of them is large.
-    pub fn most_images(&self, _has_large: bool) -> u32 {
-        u32::MAX
+    pub fn most_images(&self, has_large: bool) -> u32 {
+        let has_long_window = self.window.is_some_and(|window| window > 200_000);
+        match self.vendor {
+            Vendor::Anthropic if has_large => 20,
+            Vendor::Anthropic if has_long_window && !self.is_on_bedrock() => 600,
+            Vendor::Anthropic => 100,
+            Vendor::OpenAi => 1500,
+            Vendor::Google => 3000,
+            Vendor::Other => u32::MAX,
+        }
     }
 
     /// The largest request body that the provider takes, with some to spare.
@@ -116,36 +162,28 @@ impl Model {
 
     /// Resolves dated and prefixed names, such as `us.anthropic.claude-sonnet-4-5-20250929-v1:0`.
     pub fn named(name: &str, likely_vendor: Vendor) -> Model {
-        let plain = name.to_ascii_lowercase().replace(['.', '_'], "-");
-        let listed = table::MODELS.iter().find(|row| row.names.split(' ').any(|listed| is_named(&plain, listed)));
-        let vendor = [("claude", Vendor::Anthropic), ("gpt-", Vendor::OpenAi), ("gemini", Vendor::Google)]
-            .into_iter()
-            .find_map(|(word, vendor)| plain.contains(word).then_some(vendor))
-            .unwrap_or(likely_vendor);
-        let profile = listed.map_or(table::cautious_profile(vendor), |row| row.profile);
+        let parsed = Name::parse(name);
+        let named_vendor = profiles::vendor(&parsed);
+        // Whatever format a server of the user's own speaks, the model is not that provider's.
+        let is_local = parsed.host == Host::Local;
+        let vendor = named_vendor.unwrap_or(if is_local { Vendor::Other } else { likely_vendor });
+        let profile =
+            if parsed.row.is_some() { profiles::of_listed(&parsed, vendor) } else { profiles::cautious(vendor) };
         Model {
             name: name.into(),
-            known: listed.is_some(),
-            vendor: profile.vendor,
-            window: listed.map(|row| row.window),
-            prices: listed.and_then(|row| row.prices),
-            tier: listed.and_then(|row| row.tier),
-            cache: Some(Cache { min_tokens: listed.map_or(1024, |row| row.min_cached), ..profile.cache }),
+            known: parsed.row.is_some(),
+            vendor,
+            is_identified: named_vendor.is_some() || is_local,
+            host: parsed.host,
+            window: parsed.row.map(|row| row.window),
+            prices: parsed.row.and_then(|row| row.prices?.times(parsed.price_factor)),
+            tier: parsed.row.and_then(|row| row.tier),
+            cache: Some(profile.cache),
             token_ratio: profile.token_ratio,
             vision: profile.vision,
             reasoning: profile.reasoning,
         }
     }
-}
-
-/// Whether `name` is `listed` with at most a provider before it and a date or a release tag after.
-fn is_named(name: &str, listed: &str) -> bool {
-    let Some((before, after)) = name.split_once(listed) else { return false };
-    let is_date = |rest: &str| rest.bytes().take_while(u8::is_ascii_digit).count() >= 3;
-    let is_tag =
-        |rest: &str| is_date(rest) || crate::base::text::starts_with_any(rest, &["latest", "preview", "v1", "v2"]);
-    (before.is_empty() || before.ends_with(['/', '-', ':']))
-        && (after.is_empty() || after.starts_with(['@', ':', '[']) || after.strip_prefix('-').is_some_and(is_tag))
 }
 
 #[cfg(test)]
@@ -156,21 +194,63 @@ mod tests {
         Model::named(name, Vendor::Other).prices.map(|prices| prices.input)
     }
 
+    fn named(name: &str) -> Model {
+        Model::named(name, Vendor::Other)
+    }
+
     #[test]
-    fn dated_and_prefixed_names_resolve() {
-        for name in
-            ["anthropic/claude-sonnet-4.6", "us.anthropic.claude-sonnet-4-6-20260217-v1:0", "claude-sonnet-4-6@1"]
-        {
+    fn every_spelling_resolves() {
+        for name in [
+            "anthropic/claude-sonnet-4.6",
+            "global.anthropic.claude-sonnet-4-6-20260217-v1:0",
+            "arn:aws:bedrock:us-east-1:1:inference-profile/global.anthropic.claude-sonnet-4-6",
+            "publishers/anthropic/models/claude-sonnet-4-6@20260217",
+            "anthropic:claude-sonnet-4-6",
+            "databricks-claude-sonnet-4-6",
+            "Claude-Sonnet-4-6[1m]",
+        ] {
             assert_eq!(input_price(name), Some(3.0), "{name}");
         }
         assert_eq!(input_price("gpt-5.4-mini-2026-03-17"), Some(0.75));
-        assert_eq!(input_price("@cf/zai-org/glm-5.3"), Some(1.4));
+        assert_eq!(input_price("accounts/fireworks/models/kimi-k2p6"), input_price("kimi-k2.6"));
+    }
+
+    #[test]
+    fn a_host_has_its_own_figures() {
+        assert_eq!(input_price("eu.anthropic.claude-sonnet-4-6"), Some(3.3));
+        assert_eq!(input_price("anthropic/claude-sonnet-4.6:batch"), Some(1.5));
+        assert_eq!(named("@cf/meta/llama-3.3-70b-instruct-fp8-fast").window, Some(24_000));
+        assert_eq!(named("@cf/meta/llama-3.1-70b-instruct").window, None);
     }
 
     #[test]
     fn a_sibling_does_not_borrow_prices() {
-        assert_eq!(input_price("gpt-5.4-pro"), None);
-        assert_eq!(input_price("claude-sonnet-5-9"), None);
-        assert_eq!(Model::named("claude-sonnet-5-9", Vendor::Other).reasoning, Reasoning::Bound);
+        for name in ["gpt-5.4-ultra", "claude-sonnet-5-9", "gpt-oss-900b", "llama-2-7b-chat", "r2-distill-o3"] {
+            assert_eq!(input_price(name), None, "{name}");
+        }
+        assert_eq!(named("claude-sonnet-5-9").reasoning, Reasoning::Bound);
+    }
+
+    #[test]
+    fn a_local_model_has_no_window() {
+        for name in ["qwen3-coder:30b", "mistral-nemo:latest", "gemma3n:e4b", "ollama/glm-5.3", "Qwen3-32B-Q4_K_M.gguf"]
+        {
+            let model = Model::named(name, Vendor::Anthropic);
+            assert_eq!((model.host, model.window, model.vendor), (Host::Local, None, Vendor::Other), "{name}");
+        }
+    }
+
+    #[test]
+    fn rules_follow_the_version() {
+        let rules = |name| (named(name).reasoning, named(name).cache.unwrap().min_tokens);
+        assert_eq!(rules("claude-3-5-sonnet-20241022"), (Reasoning::CurrentTurn, 1024));
+        assert_eq!(rules("claude-opus-4-20250514"), (Reasoning::CurrentTurn, 1024));
+        assert_eq!(rules("claude-opus-4-5"), (Reasoning::Kept, 4096));
+        assert_eq!(rules("claude-sonnet-5"), (Reasoning::Kept, 1024));
+        assert_eq!(rules("claude-fable-5"), (Reasoning::Kept, 512));
+        assert_eq!(rules("claude-fable-5-1"), (Reasoning::Bound, 512));
+        assert_eq!(rules("~anthropic/claude-opus-latest"), (Reasoning::Bound, 512));
+        assert_eq!(named("gpt-6-luna").cache.unwrap().storage, Storage::Breakpoints);
+        assert_eq!(named("gpt-4o-2024-08-06").cache.unwrap().storage, Storage::Intervals(128));
     }
 }

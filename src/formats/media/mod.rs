@@ -179,16 +179,19 @@ fn image_tokens((width, height): (u32, u32), detail: &str, vision: Vision) -> us
     let detail = detail.to_ascii_lowercase();
     match vision {
         Vision::Claude { edge, tokens } => cells((f64::from(edge) / long).min(1.0), 28.0).min(tokens as usize),
-        Vision::Patches { most } => {
+        Vision::Patches { most, factor } => {
             let most = match detail.as_str() {
-                "low" => 256,
-                "high" => 2500,
+                // The small models with the lowest ceiling ignore the detail.
+                "low" if most > 2500 => 256,
+                "high" if most > 2500 => 2500,
                 _ => most as usize,
             };
-            (cells(1.0, 32.0).min(most) * 6).div_ceil(5)
+            (cells(1.0, 32.0).min(most) as f64 * factor).ceil() as usize
         }
-        Vision::Tiles if detail == "low" => 85,
-        Vision::Tiles => 85 + 170 * cells((2048.0 / long).min(768.0 / short).min(1.0), 512.0),
+        Vision::Tiles { base, .. } if detail == "low" => base as usize,
+        Vision::Tiles { base, tile } => {
+            base as usize + tile as usize * cells((2048.0 / long).min(768.0 / short).min(1.0), 512.0)
+        }
         Vision::Flat(tokens) => {
             let levels = [("low", 1), ("medium", 2), ("ultra", 8)];
             tokens as usize * levels.iter().find(|(level, _)| detail.contains(level)).map_or(4, |level| level.1) / 4
