@@ -1,12 +1,15 @@
 import { gateway, generateText, jsonSchema, tool, wrapLanguageModel } from 'ai';
 import type { LanguageModel, Tool } from 'ai';
-import { CompactorError, createCompactor } from 'context-compactor';
-import type { ClassifyRequest, Compactor, CompactorOptions, Report } from 'context-compactor';
-import { ManyConversations, oneConversation, type Conversations } from './ai-sdk/conversations.js';
+import { CompactorError, isContextOverflow } from 'context-compactor';
+import type { ClassifyRequest, Compactor, CompactorOptions, Report, SummarizeRequest } from 'context-compactor';
+import { manyConversations, oneConversation, type Conversations } from './ai-sdk/conversations.js';
 import { compactionMiddleware } from './ai-sdk/middleware.js';
 
+/** A model's thinking counts against the limit on its reply, and not every model lets it be turned off. */
+const THINKING_TOKENS = 2048;
+
 /** The options of `createCompactor`. `model` defaults to the wrapped model's id. */
-export interface SharedOptions extends Omit<CompactorOptions<'ai-sdk'>, 'format' | 'state'> {
+export interface SharedOptions extends Omit<CompactorOptions<'ai-sdk'>, 'format' | 'state' | 'prepared'> {
   /** How many conversations to keep in memory. One that was forgotten is compacted afresh. Default 200. */
   maxConversations?: number;
 }
@@ -37,7 +40,7 @@ export function withCompaction(model: LanguageModel, { onReport, ...options }: C
     tools[name] = tool({
       description,
       inputSchema: jsonSchema<Record<string, string>>(inputSchema),
-      execute: (input, { toolCallId, messages }) => conversations.runTool(name, input, toolCallId, messages) ?? '',
+      execute: (input, { messages }) => conversations.runTool(name, input, messages) ?? '',
     });
   }
   return { model: wrapLanguageModel({ model: inner, middleware: compactionMiddleware(conversations, onReport) }), tools };
@@ -50,19 +53,23 @@ function single({ compactor, ...others }: OwnCompactor): Conversations {
   return oneConversation(compactor);
 }
 
-function shared({ maxConversations = 200, ...options }: SharedOptions, modelId: string): Conversations {
-  if ('state' in options) throw new CompactorError('invalid_options', '`state` belongs to one conversation: give it to createCompactor, and pass that as `compactor`');
-  if (!(maxConversations >= 1)) throw new CompactorError('invalid_options', '`maxConversations` must be at least 1');
-  return new ManyConversations((state) => createCompactor({ ...options, format: 'ai-sdk', model: options.model ?? modelId, state }), maxConversations);
+function shared({ maxConversations, ...options }: SharedOptions, modelId: string): Conversations {
+  for (const name of ['state', 'prepared']) {
+    if (name in options) throw new CompactorError('invalid_options', `\`${name}\` belongs to one conversation: give it to createCompactor, and pass that as \`compactor\``);
+  }
+  return manyConversations({ ...options, format: 'ai-sdk', model: options.model ?? modelId }, maxConversations);
 }
 
 /** Turns a model, usually a cheap one, into the `summarize`, `classify` and `summaryModel` options. */
 export function modelCallbacks(model: LanguageModel): Required<Pick<CompactorOptions, 'summarize' | 'classify' | 'summaryModel'>> {
-  async function ask({ prompt, signal, maxTokens }: ClassifyRequest & { maxTokens?: number }) {
-    const { text, finishReason, usage } = await generateText({ model, prompt, maxOutputTokens: maxTokens, abortSignal: signal });
+  async function ask({ prompt, signal }: ClassifyRequest, maxOutputTokens?: number) {
+    const { text, finishReason, usage } = await generateText({ model, prompt, maxOutputTokens, abortSignal: signal });
     return { text, finishReason, usage };
   }
-  return { summarize: ask, classify: ask, summaryModel: nameOf(model) };
+  // A small window may have no room for thinking.
+  const summarize = (request: SummarizeRequest) =>
+    ask(request, request.maxTokens + THINKING_TOKENS).catch((error: unknown) => (isContextOverflow(error) ? ask(request, request.maxTokens) : Promise.reject(error)));
+  return { summarize, classify: (request) => ask(request), summaryModel: nameOf(model) };
 }
 
 function nameOf(model: LanguageModel): string {

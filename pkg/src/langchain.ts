@@ -6,12 +6,12 @@ import type { ClassifyRequest, CompactorOptions, CompactorState, Report } from '
 import { createMiddleware, initChatModel, tool, type AgentMiddleware, type ToolRuntime } from 'langchain';
 import { z } from 'zod/v4';
 import { applyOwnCalls } from './ai-sdk/own-calls.js';
-import { withAnthropicMarkers } from './langchain/markers.js';
+import { hasCachePoint, withAnthropicMarkers, withCachePoints } from './langchain/markers.js';
 import { fromEngine, toEngine } from './langchain/messages.js';
-import { isAnthropic, nameOf, toolDefinition } from './langchain/model.js';
+import { isAnthropic, isBedrock, nameOf, toolDefinition } from './langchain/model.js';
 
 /** The options of `createCompactor`. `model` defaults to the name of the agent's model. */
-export interface CompactionOptions extends Omit<CompactorOptions<'ai-sdk'>, 'format' | 'state' | 'background' | 'pin'> {
+export interface CompactionOptions extends Omit<CompactorOptions<'ai-sdk'>, 'format' | 'state' | 'prepared' | 'background' | 'pin'> {
   pin?: (message: BaseMessage, index: number) => boolean;
   /** Offer the agent `compact_context`, `recall_context` and `remember_fact`. */
   tools?: boolean;
@@ -27,9 +27,12 @@ const stateSchema = new StateSchema({
 
 type AgentState = { messages: BaseMessage[]; _compactor?: CompactorState };
 
+/** The provider's own figures tell whether the totals add up several passes. */
+const usageOf = ({ usage_metadata, response_metadata }: AIMessage): unknown => usage_metadata && { ...usage_metadata, raw: response_metadata.usage };
+
 /** Compacts every request of a `createAgent` agent. The state lives in each thread's checkpoint, beside the whole history. */
 export function compactionMiddleware({ tools = false, onReport, pin, ...options }: CompactionOptions = {}): AgentMiddleware {
-  for (const name of ['state', 'background']) {
+  for (const name of ['state', 'prepared', 'background']) {
     if (name in options) throw new CompactorError('invalid_options', `\`${name}\` cannot be used here, as the state is kept in each thread's checkpoint`);
   }
   // Outside a model call the model is unknown, and no ceiling is needed.
@@ -55,6 +58,9 @@ export function compactionMiddleware({ tools = false, onReport, pin, ...options 
       });
       if (tools) applyOwnCalls(compactor, history, state ? Math.max(0, history.findLastIndex(({ role }) => role === 'assistant')) : 0);
 
+      // Bedrock allows four cache points, and a caller who places any decides on them all.
+      const takesCachePoints = isBedrock(request.model) && !request.modelSettings?.cache_control && ![request.systemMessage, ...request.messages].some(hasCachePoint);
+
       async function attempt(overflow?: unknown): Promise<AIMessage | { messages: BaseMessage[] }> {
         const compacted = await compactor.compact(history, {
           // As blocks, so that the caller's own cache markers count against the provider's allowance.
@@ -65,15 +71,17 @@ export function compactionMiddleware({ tools = false, onReport, pin, ...options 
         });
         onReport?.(compacted.report);
         const pairs = fromEngine(compacted.messages, history, request.messages);
-        if (!isAnthropic(request.model)) return handler({ ...request, messages: pairs.map(([message]) => message) });
-        const { messages, settings } = withAnthropicMarkers(pairs, compacted.report.markers.map((index) => compacted.messages[index]));
+        const marked = compacted.report.markers.map((index) => compacted.messages[index]);
+        const place = isAnthropic(request.model) ? withAnthropicMarkers : takesCachePoints ? withCachePoints : undefined;
+        if (!place) return handler({ ...request, messages: pairs.map(([message]) => message) });
+        const { messages, settings } = place(pairs, marked);
         return handler({ ...request, messages, modelSettings: { ...settings, ...request.modelSettings } });
       }
 
       const reply = await attempt().catch((error: unknown) => (isContextOverflow(error) ? attempt(error) : Promise.reject(error)));
       // With `responseFormat`, the handler gives an update that holds the reply, and only ours is applied.
       const [message, update] = AIMessage.isInstance(reply) ? [reply, {}] : [reply.messages[0], reply];
-      if (AIMessage.isInstance(message) && message.usage_metadata) compactor.observe(message.usage_metadata);
+      if (AIMessage.isInstance(message) && message.usage_metadata) compactor.observe(usageOf(message));
       return new Command({ update: { ...update, _compactor: compactor.state } });
     },
   });
@@ -88,8 +96,10 @@ export function modelCallbacks(model: BaseChatModel | string): Pick<CompactorOpt
     const chatModel = typeof model === 'string' ? await initChatModel(model) : model;
     // Without the tag, a summary would be streamed to the user as if the agent had said it.
     const reply = await chatModel.invoke(prompt, { signal, tags: ['nostream'] });
-    const { finish_reason, stop_reason } = { ...reply.additional_kwargs, ...reply.response_metadata };
-    return { text: reply.text, finishReason: finish_reason ?? stop_reason, usage: reply.usage_metadata };
+    const { finish_reason, stop_reason, stopReason, finishReason, done_reason, messageStop, status } = { ...reply.additional_kwargs, ...reply.response_metadata };
+    // Each provider's package has its own word for why a reply ended.
+    const streamed = (messageStop as { stopReason?: string } | undefined)?.stopReason;
+    return { text: reply.text, finishReason: finish_reason ?? stop_reason ?? stopReason ?? streamed ?? finishReason ?? done_reason ?? status, usage: usageOf(reply) };
   }
   return { summarize: ask, classify: ask, summaryModel: typeof model === 'string' ? model : nameOf(model) };
 }

@@ -1,5 +1,5 @@
 import type { Compactor } from 'context-compactor';
-import type { Message, Part } from './trail.js';
+import type { Message, Part } from './prompt.js';
 
 /**
  * The agent's tools run on copies of the state, in parallel and perhaps in a run that is then abandoned.

@@ -1,4 +1,4 @@
-// The engine's cache markers, put where `ChatAnthropic` passes them on.
+// The engine's cache markers, put where `ChatAnthropic` and `ChatBedrockConverse` pass them on.
 import { AIMessage, HumanMessage, SystemMessage, ToolMessage, type BaseMessage, type ContentBlock } from '@langchain/core/messages';
 
 interface Markable {
@@ -22,7 +22,7 @@ function marked(message: BaseMessage, cache_control: unknown): BaseMessage | und
     if (typeof content !== 'string' && content.some(({ type }) => type !== 'text')) return undefined;
     return new HumanMessage({ content: [{ type: 'tool_result', content, tool_use_id: tool_call_id, cache_control }] });
   }
-  const blocks: ContentBlock[] = typeof message.content === 'string' ? [{ type: 'text', text: message.content }] : message.content;
+  const blocks = blocksOf(message);
   const last = blocks.findLastIndex(({ type, text }) => (type === 'text' ? text : !/thinking|reasoning|delta/.test(type)));
   if (last < 0) return undefined;
   const fields = { ...message, content: blocks.with(last, { ...blocks[last]!, cache_control }) };
@@ -41,4 +41,20 @@ export function withAnthropicMarkers(pairs: [BaseMessage, unknown][], markedResu
     return copy ?? message;
   });
   return { messages, settings };
+}
+
+const blocksOf = ({ content }: BaseMessage): ContentBlock[] => (typeof content !== 'string' ? content : content ? [{ type: 'text', text: content }] : []);
+export const hasCachePoint = (message: BaseMessage): boolean => blocksOf(message).some((block) => 'cachePoint' in block);
+
+/** The same for Bedrock, where a marker is a block of its own. */
+export function withCachePoints(pairs: [BaseMessage, unknown][], markedResults: unknown[]): { messages: BaseMessage[]; settings: object } {
+  const messages = pairs.map(([message, result]) => {
+    if (!markedResults.includes(result)) return message;
+    const { ttl } = (markerIn(result) ?? {}) as { ttl?: string };
+    const fields = { ...message, content: [...blocksOf(message), { cachePoint: { type: 'default', ...(ttl && { ttl }) } } as unknown as ContentBlock] };
+    if (ToolMessage.isInstance(message)) return new ToolMessage({ ...fields, tool_call_id: message.tool_call_id });
+    if (AIMessage.isInstance(message)) return new AIMessage(fields);
+    return SystemMessage.isInstance(message) ? new SystemMessage(fields) : new HumanMessage(fields);
+  });
+  return { messages, settings: {} };
 }

@@ -1,6 +1,6 @@
 // LangChain's messages as the engine's `ai-sdk` format, which has the same four roles, and back again.
 import { AIMessage, HumanMessage, SystemMessage, ToolMessage, type BaseMessage, type ContentBlock } from '@langchain/core/messages';
-import type { Part as PromptPart } from '../ai-sdk/trail.js';
+import type { Part as PromptPart } from '../ai-sdk/prompt.js';
 
 interface Part extends PromptPart {
   output?: { type: string; value?: string | Part[] };

@@ -20,6 +20,11 @@ export function isAnthropic(model: ChatModel): boolean {
   return model.getName?.() === 'ChatAnthropic' || modelProvider === 'anthropic';
 }
 
+export function isBedrock(model: ChatModel): boolean {
+  if (model.bound) return isBedrock(model.bound);
+  return model.getName?.() === 'ChatBedrockConverse' || /^(aws|bedrock)/.test(model._defaultConfig?.modelProvider ?? '');
+}
+
 /** A tool as the `ai-sdk` format has it. */
 export function toolDefinition(tool: object): object {
   if (!isLangChainTool(tool)) return { type: 'provider', name: 'name' in tool ? tool.name : 'provider_tool', args: tool };
