@@ -9,6 +9,7 @@ import { root } from './shell.mjs';
 
 /** @type {Record<string, { provider: string, node?: string, vite?: string, wrangler?: string }>} */
 const EXAMPLES = {
+  fetch: { provider: 'ANTHROPIC', node: 'fetch.ts' },
   'anthropic-loop': { provider: 'ANTHROPIC', node: 'anthropic-loop.ts' },
   'openai-loop': { provider: 'OPENAI', node: 'openai-loop.ts' },
   'ai-sdk': { provider: 'ANTHROPIC', node: 'ai-sdk.ts' },
@@ -17,6 +18,7 @@ const EXAMPLES = {
   'browser-chat': { provider: 'ANTHROPIC', vite: 'browser-chat' },
   'durable-object': { provider: 'ANTHROPIC', wrangler: 'durable-object/wrangler.jsonc' },
   'cloudflare-agents': { provider: 'ANTHROPIC', wrangler: 'cloudflare-agents/wrangler.jsonc' },
+  gateway: { provider: 'ANTHROPIC', wrangler: 'gateway/wrangler.jsonc' },
 };
 
 /** Wrangler takes secrets from a file, which keeps them off its command line. */
@@ -24,8 +26,9 @@ function secretsFile() {
   if (!process.env.API_SECRET) console.log(`API_SECRET is ${(process.env.API_SECRET = randomUUID())} for this run.`);
   const folder = mkdtempSync(join(tmpdir(), 'context-compactor-'));
   process.on('exit', () => rmSync(folder, { recursive: true }));
-  const names = ['API_SECRET', 'ANTHROPIC_API_KEY', 'ANTHROPIC_BASE_URL'].filter((name) => process.env[name]);
-  writeFileSync(join(folder, '.env'), names.map((name) => `${name}='${process.env[name]}'\n`).join(''));
+  const { API_SECRET, ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL } = process.env;
+  const secrets = Object.entries({ API_SECRET, ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL, UPSTREAM_KEY: ANTHROPIC_API_KEY, UPSTREAM: ANTHROPIC_BASE_URL });
+  writeFileSync(join(folder, '.env'), secrets.filter(([, value]) => value).map(([name, value]) => `${name}='${value}'\n`).join(''));
   return join(folder, '.env');
 }
 
