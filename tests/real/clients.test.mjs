@@ -47,12 +47,25 @@ const CLIENTS = {
       wire_api = "responses"`],
     read: (path) => ({ name: 'exec_command', input: { cmd: `cat ${path}`, login: false } }),
   },
+  opencode: {
+    package: 'opencode-ai@1.19.5',
+    command: ['opencode', 'run', TASK],
+    env: { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_DEFAULT_PLUGINS: '1', OPENCODE_DISABLE_LSP_DOWNLOAD: '1', npm_config_offline: 'true' },
+    maxTokens: 20_000,
+    settings: (url) => ['.config/opencode/opencode.json', JSON.stringify({
+      model: 'local/scripted',
+      autoupdate: false,
+      share: 'disabled',
+      provider: { local: { npm: '@ai-sdk/openai-compatible', options: { baseURL: `${url}/v1`, apiKey: 'dummy' }, models: { scripted: { limit: { context: 128_000, output: 4_000 } } } } },
+    })],
+    read: (filePath) => ({ name: 'read', input: { filePath } }),
+  },
 };
 
 /** Gives the folder that holds its command. */
 async function install(spec) {
   const prefix = join(cache, 'clients', spec.replace(/\W+/g, '-'));
-  if (!existsSync(join(prefix, 'package-lock.json'))) await exec('npm', ['install', '--prefix', prefix, '--ignore-scripts', '--no-audit', '--no-fund', spec]);
+  if (!existsSync(join(prefix, 'package-lock.json'))) await exec('npm', ['install', '--prefix', prefix, '--no-audit', '--no-fund', spec]);
   return join(prefix, 'node_modules/.bin');
 }
 
@@ -64,7 +77,8 @@ function write(path, text) {
 /** It knows only what its request holds, so a page that the client failed to read ends the run. */
 const scriptedModel = (read) => (request) => {
   if (asksForSummary(request)) return { text: SUMMARY };
-  const { lastCall } = request;
+  const { lastCall, toolNames } = request;
+  if (toolNames.length === 0) return { text: 'A title' };
   const page = lastCall ? Number(/entry (\d+)-44 /.exec(lastCall.result)?.[1]) : 0;
   if (Number.isNaN(page)) return { text: `A page could not be read: ${lastCall.result}` };
   return page < STEPS ? { text: `Page ${page + 1} is next. ${NOTE}`, calls: [read(`page-${page + 1}.txt`)] } : { text: `All ${STEPS} pages are read.` };
@@ -89,7 +103,7 @@ for (const [name, client] of Object.entries(CLIENTS)) {
     const printed = await proxy.stop();
 
     assert.match(stdout, new RegExp(`All ${STEPS} pages are read`));
-    const turns = provider.requests.filter((request) => !asksForSummary(request));
+    const turns = provider.requests.filter((request) => request.toolNames.length > 0 && !asksForSummary(request));
     const compactions = printed.match(/: compacted /g)?.length ?? 0;
     const hitRate = sum(turns, 'cached') / sum(turns, 'tokens');
     assert.equal(turns.length, STEPS + 1);
@@ -98,6 +112,6 @@ for (const [name, client] of Object.entries(CLIENTS)) {
     assert.ok(turns.every(({ tokens, text }) => tokens <= client.maxTokens && text.includes(TASK)));
     assert.ok(turns.at(-1).text.includes(SUMMARY));
     assert.ok(hitRate > 0.6, `the cache hit rate is ${hitRate}`);
-    t.diagnostic(`${compactions} compactions, ${provider.requests.length - turns.length} summaries, cache hit rate ${hitRate.toFixed(2)}. ${printed.trim().split('\n').at(-1)}`);
+    t.diagnostic(`${compactions} compactions, ${provider.requests.filter(asksForSummary).length} summaries, cache hit rate ${hitRate.toFixed(2)}. ${printed.trim().split('\n').at(-1)}`);
   });
 }
