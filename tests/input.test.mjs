@@ -45,6 +45,12 @@ const BAD_OPTIONS = [
   [{ pin: [0] }, /pin/],
   [{ tokenizer: {} }, /tokenizer/],
   [{ background: 'yes' }, /background/],
+  [{ background: { onSummary: 'store' } }, /background\.onSummary/],
+  [{ tokeniser: {} }, /Did you mean `tokenizer`/],
+  [{ toolRules: { search: 'kept' } }, /toolRules\.search.*keep, latest, drop/],
+  [{ toolRules: ['search'] }, /toolRules/],
+  [{ instructions: () => 'Be brief.' }, /instructions/],
+  [{ model: { contextWindow: 8000, prices: [3, 15] } }, /model\.prices/],
 ];
 
 for (const [change, names] of BAD_OPTIONS) {
@@ -63,7 +69,7 @@ test('an unknown model works with maxTokens, and is reported', async () => {
   assert.match(report.warnings.join('\n'), /an-unknown-model/);
 });
 
-for (const [field, value] of Object.entries({ sytem: 'Be brief.', now: 'today', force: 'yes', signal: {} })) {
+for (const [field, value] of Object.entries({ sytem: 'Be brief.', now: 'today', force: 'yes', signal: {}, instructions: 7 })) {
   test(`a bad ${field} in the options of compact is refused by name`, () =>
     assertHarmless('anthropic', (compactor, history) => assert.rejects(compactor.compact(history, { [field]: value }), refusal('invalid_options', new RegExp(field)))));
 }
@@ -145,6 +151,19 @@ const NOT_STATES = { 'a number': 7, 'an array': [], 'no fields': {}, 'JSON text'
 
 each(NOT_STATES, 'what is not a state is refused', (state) => {
   assert.throws(() => createCompactor({ ...GOOD, state }), refusal('invalid_state', /state|version/));
+});
+
+const cyclic = { version: 1 };
+cyclic.self = cyclic;
+
+each({ cyclic, 'a bigint': { version: 1n }, 'a function': () => {}, 'a getter that throws': { get version() { throw new Error('no'); } } }, 'stored values with no JSON are refused', (value) => {
+  assert.throws(() => createCompactor({ ...GOOD, state: value }), refusal('invalid_state', /state/));
+  assert.throws(() => createCompactor({ ...GOOD, prepared: value }), refusal('invalid_state', /prepared/));
+});
+
+test('cyclic options and usage are refused', () => {
+  assert.throws(() => createCompactor({ ...GOOD, model: cyclic }), refusal('invalid_options', /cyclic/));
+  return assertHarmless('anthropic', (compactor) => assert.throws(() => compactor.observe(cyclic), refusal('invalid_options', /cyclic/)));
 });
 
 /** Copies of `value`, each with one field damaged. Only the first items of a list are tried. */

@@ -1,10 +1,12 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { DurableObject } from 'cloudflare:workers';
-import { createCompactor, isContextOverflow, type CompactorState, type SummarizeRequest } from 'context-compactor';
+import { createCompactor, isContextOverflow, type CompactorState, type PreparedSummary, type SummarizeRequest } from 'context-compactor';
 
 export interface Env {
   CONVERSATIONS: DurableObjectNamespace<Conversation>;
   MAX_TOKENS: string;
+  /** If set, no turn below the ceiling waits for a summary. */
+  BACKGROUND_SUMMARIES?: string;
   API_SECRET?: string;
   ANTHROPIC_API_KEY: string;
   ANTHROPIC_BASE_URL?: string;
@@ -27,7 +29,8 @@ export class Conversation extends DurableObject<Env> {
   constructor(ctx: DurableObjectState, env: Env) {
     super(ctx, env);
     this.#sql.exec(`CREATE TABLE IF NOT EXISTS messages (position INTEGER PRIMARY KEY, role TEXT NOT NULL, content TEXT NOT NULL);
-      CREATE TABLE IF NOT EXISTS compactor (id INTEGER PRIMARY KEY, state TEXT NOT NULL)`);
+      CREATE TABLE IF NOT EXISTS compactor (id INTEGER PRIMARY KEY, state TEXT NOT NULL);
+      CREATE TABLE IF NOT EXISTS prepared (id INTEGER PRIMARY KEY, summary TEXT NOT NULL)`);
   }
 
   /** GET gives the whole history. POST takes a message and streams lines of JSON: `text`, then `done` or `error`. */
@@ -58,6 +61,7 @@ export class Conversation extends DurableObject<Env> {
       summaryModel,
       summarize: (request) => this.#summarize(request),
       state: this.#loadState(),
+      ...(this.env.BACKGROUND_SUMMARIES && this.#inBackground()),
     });
 
     const callModel = async (overflow?: unknown) => {
@@ -74,6 +78,18 @@ export class Conversation extends DurableObject<Env> {
       this.#sql.exec("INSERT INTO messages (role, content) VALUES ('user', ?), ('assistant', ?)", text, textOf(reply));
       this.#saveState(compactor.state);
     });
+  }
+
+  /** A summary may arrive after later turns have stored their state, so it has a row of its own. */
+  #inBackground() {
+    const [row] = this.#sql.exec<{ summary: string }>('SELECT summary FROM prepared').toArray();
+    return {
+      prepared: row && (JSON.parse(row.summary) as PreparedSummary),
+      background: {
+        waitUntil: (work: Promise<unknown>) => this.ctx.waitUntil(work),
+        onSummary: (summary: PreparedSummary) => this.#sql.exec('INSERT OR REPLACE INTO prepared VALUES (1, ?)', JSON.stringify(summary)),
+      },
+    };
   }
 
   async #summarize({ prompt, maxTokens, signal }: SummarizeRequest) {

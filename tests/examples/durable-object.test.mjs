@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as pause } from 'node:timers/promises';
 import { providerFor } from '../support/agent-run.mjs';
 import { SECRET, assertSurvivesRestart, historyOf, post, send, startChatWorker } from '../support/durable-chat.mjs';
+import { SUMMARY, isCallback } from '../support/provider/synthetic-model.mjs';
 
 test('one Durable Object for each conversation', async (t) => {
   const gate = Promise.withResolvers();
@@ -52,6 +54,26 @@ test('with no secret set, every caller is refused', async (t) => {
   const worker = await startChatWorker(await providerFor(t), { vars: {} });
   t.after(() => worker.close());
   for (const authorization of ['', 'Bearer undefined']) assert.equal((await worker.fetch('/conversations/a', { headers: { authorization } })).status, 401);
+});
+
+test('a background summary that arrives after a later turn is used, and not bought again', async (t) => {
+  const gate = Promise.withResolvers();
+  const provider = await providerFor(t, {
+    reply: async (request) => (isCallback(request) ? gate.promise : { text: `On ${request.lastText}: ${'this synthetic answer fills the window, '.repeat(6)}and ends.` }),
+  });
+  const worker = await startChatWorker(provider, { vars: { API_SECRET: SECRET, BACKGROUND_SUMMARIES: 'true' } });
+  t.after(() => worker.close());
+  const asked = () => provider.requests.filter(isCallback).length;
+  let turn = 0;
+  const talk = () => (assert.ok(turn < 100), send(worker, 'late', `question ${turn++}`));
+
+  while (!asked()) await talk();
+  await talk();
+  gate.resolve({ text: `${SUMMARY} It came late.` });
+  await pause(200);
+  while (!provider.requests.at(-1).text.includes('It came late.')) await talk();
+  assert.equal(asked(), 1);
+  assert.equal((await historyOf(worker, 'late')).length, 2 * turn);
 });
 
 test('conversations survive a restart', (t) => assertSurvivesRestart(t, { conversations: 4, turns: 40 }));
