@@ -69,6 +69,15 @@ test('an unknown model works with maxTokens, and is reported', async () => {
   assert.match(report.warnings.join('\n'), /an-unknown-model/);
 });
 
+test("a model on the caller's own server asks for that server's window", () => {
+  assert.throws(() => createCompactor({ format: 'openai-chat', model: 'ollama/qwen3-32b' }), refusal('invalid_options', /own server.*contextWindow/));
+});
+
+test("`maxTokens` overrides an open model's listed window, but not one that the caller gave", async () => {
+  const ceiling = async (model) => (await createCompactor({ format: 'openai-chat', model, maxTokens: 900_000 }).compact([HELLO])).report.maxTokens;
+  assert.deepEqual([await ceiling('qwen3-32b'), await ceiling({ name: 'qwen3-32b', contextWindow: 8000 })], [900_000, 8000]);
+});
+
 for (const [field, value] of Object.entries({ sytem: 'Be brief.', now: 'today', force: 'yes', signal: {}, instructions: 7 })) {
   test(`a bad ${field} in the options of compact is refused by name`, () =>
     assertHarmless('anthropic', (compactor, history) => assert.rejects(compactor.compact(history, { [field]: value }), refusal('invalid_options', new RegExp(field)))));

@@ -3,9 +3,11 @@ import { describeValue, plainData } from './plain.js';
 /** Everything that an SDK's error may say about its cause, as one text. */
 export function describeError(error: unknown, depth = 0): string {
   if (typeof error !== 'object' || error === null) return error == null ? '' : String(error);
-  const fields = ['name', 'status', 'statusCode', 'code', 'type', 'message', 'stop_reason', 'responseBody', 'body', 'error', 'lastError', 'cause'];
+  const fields = ['name', 'code', 'type', 'message', 'stop_reason', 'stopReason', 'responseBody', 'body', 'error', 'lastError', 'cause'];
   const parts = depth > 3 ? [] : fields.map((field) => describeError((error as Record<string, unknown>)[field], depth + 1));
-  return parts.filter(Boolean).join(' ');
+  const { status, statusCode } = error as Record<string, unknown>;
+  const http = [status, statusCode].find((code) => typeof code === 'number');
+  return [http && `status ${http}`, ...parts].filter(Boolean).join(' ');
 }
 
 /** Settles as `work` does, unless the signal fires first. */

@@ -7,13 +7,15 @@ import { EngineHandle } from './handle.js';
 import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
 import { callData, compactorData, isObject, storedText } from './options.js';
 import { plainData } from './plain.js';
-import { taped } from './tape.js';
+import { Tape } from './tape.js';
 import { plainTools } from './tool-set.js';
 import type { Background, CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
 
 type Ask = { prompt: string; maxTokens: number; messages: Output[]; record: string[] };
 type Done = Omit<Report, keyof Shown> & { messages: Output[]; shown?: Shown; prepare?: Ask };
 type Step = { step: 'classify'; prompt: string } | ({ step: 'summarize' } & Ask) | { step: 'wait' } | ({ step: 'done' } & Done);
+
+const MAX_INPUT_CHARACTERS = 16e6;
 
 function checkText(name: string, text: unknown): void {
   if (typeof text !== 'string') throw new CompactorError('invalid_options', `${name} must be a string, not ${typeof text}.`);
@@ -63,9 +65,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
       this.#hasBegun = true;
       this.#read(engine, history, true);
       this.#preamble.sync(options?.system, plainTools(options?.tools), (tape) => engine.readPreamble(tape));
-      const step = JSON.parse(engine.step());
-      if (step.shown) step.shown.record.text = engine.recordText();
-      return step;
+      return engine.step();
     });
   }
 
@@ -107,12 +107,12 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     try {
       for (let next: Ask | null = first; next; ) {
         const reply = await this.#askForSummary(next, history, signal);
-        next = this.#engine.answer(asker, (engine): Ask | null => {
+        next = this.#engine.answer(asker, (engine) => {
           const before = engine.latestSummary();
-          const more = engine.summarized(reply);
+          const more: Ask | null = engine.summarized(reply);
           const after = engine.latestSummary();
           if (after !== before) produced = after;
-          return JSON.parse(more ?? 'null');
+          return more;
         }) ?? null;
       }
     } finally {
@@ -176,7 +176,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   sort(history: readonly unknown[]): ReturnType<Compactor['sort']> {
     return this.#engine.use((engine) => {
       this.#read(engine, history, true);
-      return JSON.parse(engine.sort());
+      return engine.sort();
     });
   }
 
@@ -202,12 +202,12 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     checkText('The `name` given to `runTool`', name);
     return this.#engine.use((engine) => {
       this.#read(engine, history);
-      return engine.runTool(name, taped('`input`', input));
+      return engine.runTool(name, new Tape('invalid_options', '`input`', MAX_INPUT_CHARACTERS).write(input).take());
     });
   }
 
   metrics(): ReturnType<Compactor['metrics']> {
-    return JSON.parse(this.#engine.use((engine) => engine.metrics()));
+    return this.#engine.use((engine) => engine.metrics());
   }
 
   get tools(): Compactor<F>['tools'] {

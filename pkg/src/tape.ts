@@ -217,6 +217,3 @@ export class Tape {
     else writeLong(lengthAt, this.length - start);
   }
 }
-
-/** For values that are small by nature: options, usage and replies. */
-export const taped = (subject: string, value: unknown): Uint8Array => new Tape('invalid_options', subject, 16e6).write(value).take();

@@ -1,11 +1,10 @@
 //! The engine, for JavaScript. The history, the system prompt and the tools arrive on tapes (see `json::tape`).
 
-use super::{from_js, to_js, to_json};
+use super::{from_js, to_js};
 use crate::base::error::{Code, Error};
 use crate::base::json::Node;
 use crate::base::json::tape::Tape;
-use crate::engine::Reply;
-use crate::engine::{Engine, Step};
+use crate::engine::{Engine, Reply};
 use crate::formats::overflow::Overflow;
 use crate::history::Tokenizer;
 use crate::settings::{Counting, Request, Settings, read};
@@ -97,20 +96,8 @@ impl JsEngine {
         Ok(())
     }
 
-    pub fn step(&mut self) -> Result<String, Error> {
-        let mut step = self.0.step()?;
-        if let Step::Done(done) = &mut step
-            && let Some(shown) = &mut done.shown
-        {
-            shown.record.text.clear();
-        }
-        Ok(to_json(&step))
-    }
-
-    /// Apart from the step, because escaping and parsing it would take longer than all the rest.
-    #[wasm_bindgen(js_name = recordText)]
-    pub fn record_text(&self) -> JsValue {
-        JsValue::from_str(self.0.record_texts().first().map_or("", String::as_str))
+    pub fn step(&mut self) -> Result<JsValue, Error> {
+        Ok(to_js(&self.0.step()?))
     }
 
     pub fn classified(&mut self, reply: JsValue) -> Result<(), Error> {
@@ -118,8 +105,8 @@ impl JsEngine {
         Ok(())
     }
 
-    pub fn summarized(&mut self, reply: JsValue) -> Result<Option<String>, Error> {
-        Ok(self.0.summarized(&read_reply(reply)?).map(|ask| to_json(&ask)))
+    pub fn summarized(&mut self, reply: JsValue) -> Result<JsValue, Error> {
+        Ok(to_js(&self.0.summarized(&read_reply(reply)?)))
     }
 
     #[wasm_bindgen(js_name = latestSummary)]
@@ -158,12 +145,12 @@ impl JsEngine {
         self.0.run_tool(name, &Tape::first(input))
     }
 
-    pub fn sort(&self) -> String {
-        to_json(&self.0.sort())
+    pub fn sort(&self) -> JsValue {
+        to_js(&self.0.sort())
     }
 
-    pub fn metrics(&self) -> String {
-        to_json(&self.0.metrics())
+    pub fn metrics(&self) -> JsValue {
+        to_js(&self.0.metrics())
     }
 
     pub fn tools(&self) -> JsValue {
@@ -215,7 +202,7 @@ mod tests {
     fn a_javascript_tokenizer_does_the_counting() {
         let mut engine = engine(Some(Function::new_with_args("text", "return text.length * 100"))).unwrap();
         assert!(engine.read(0, &tape(&[("role", Some("user")), ("content", Some("hello"))])).unwrap());
-        assert!(engine.step().unwrap().contains(r#""tokens":504"#));
+        assert_eq!(Reflect::get(&engine.step().unwrap(), &"tokens".into()).unwrap(), 504);
     }
 
     #[wasm_bindgen_test]

@@ -22,12 +22,13 @@ pub fn from_js(plain: JsValue) -> Result<Value, Error> {
     serde_wasm_bindgen::from_value(plain).map_err(|error| Code::InvalidOptions.because(error.to_string()))
 }
 
-/// Plain objects, with `null` for what is unset.
+/// Plain objects, with `null` for what is unset. JSON text and `JSON.parse` were no quicker: on a run of 300 turns,
+/// 5.6 against 5.1 µs for an ordinary report, and 449 against 226 µs for one that compacts.
 pub fn to_js(value: &impl Serialize) -> JsValue {
     value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_or(JsValue::NULL)
 }
 
-/// For large values, which `JSON.parse` builds faster than a call for each field does.
+/// For what is stored or sent on as text.
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }

@@ -1,16 +1,14 @@
 //! The options of a compactor and of one call, checked and completed with defaults.
 
-mod fields;
 mod model;
 mod options;
 pub mod read;
 
-pub use fields::Fields;
 pub use options::{CacheOptions, CacheSpec, CallOptions, ModelSpec, Options, PriceSpec};
 
 use crate::base::error::{Code, Result};
 use crate::base::json::Node;
-use crate::base::models::{Model, Storage, Vendor};
+use crate::base::models::{Host, Model, Storage, Vendor};
 use crate::formats::overflow::Overflow;
 use crate::formats::{FORMATS, Format, MarkerStyle};
 use read::{LARGEST, ONE_OR_MORE, wrong_option};
@@ -103,6 +101,10 @@ impl Settings {
     pub fn new(options: &Options, counting: Counting) -> Result<Settings> {
         let format = format_named(&options.format)?;
         let mut model = model::resolve(&options.model, "model", format.vendor())?;
+        let max_tokens = positive("maxTokens", options.max_tokens)?;
+        if let (Some(max_tokens), None) = (max_tokens, options.model.context_window) {
+            model.allow(max_tokens);
+        }
         let mut summary_model = model::resolve(&options.summary_model, "summaryModel", Vendor::Other)?;
         summary_model.prices = summary_model.prices.or(model.prices);
         let retention = options.retention.unwrap_or(USUAL_RETENTION);
@@ -111,7 +113,7 @@ impl Settings {
         }
         Ok(Settings {
             format,
-            ceiling: ceiling(positive("maxTokens", options.max_tokens)?, &model)?,
+            ceiling: ceiling(max_tokens, &model)?,
             markers: marker_style(options.cache, format, &model),
             extended_cache: apply_lifetime(options.cache, &mut model),
             model,
@@ -173,10 +175,24 @@ fn ceiling(max_tokens: Option<u32>, model: &Model) -> Result<u32> {
     match (max_tokens, model.window) {
         (Some(given), window) => Ok(given.min(window.unwrap_or(given))),
         (None, Some(window)) => Ok(window - (u64::from(window) * REPLY_PERCENT / 100).min(LONGEST_REPLY) as u32),
-        (None, None) => Err(Code::InvalidOptions.because(match model.name.as_str() {
-            "" => "Give `maxTokens`, or a `model` with a known context window.".into(),
-            name => format!("The `model` \"{name}\" is not known, so `maxTokens` is needed."),
-        })),
+        (None, None) => Err(Code::InvalidOptions.because(no_window(model))),
+    }
+}
+
+fn no_window(Model { name, host, .. }: &Model) -> String {
+    if name.is_empty() {
+        "Give `maxTokens`, or a `model` with a known context window.".into()
+    } else if *host == Host::Local {
+        format!(
+            "The `model` \"{name}\" runs on your own server, which sets its context window (`num_ctx` in Ollama, `-c` in \
+             llama-server, `--max-model-len` in vLLM). Pass that as `model: {{ name, contextWindow }}`, or pass a smaller \
+             `maxTokens`."
+        )
+    } else {
+        format!(
+            "The `model` \"{name}\" is not known, so `maxTokens` is needed, or `model: {{ name, contextWindow }}`. For a \
+             local model, the window is the one that your server was started with."
+        )
     }
 }
 

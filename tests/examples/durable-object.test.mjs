@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { setTimeout as pause } from 'node:timers/promises';
 import { providerFor } from '../support/agent-run.mjs';
 import { SECRET, assertSurvivesRestart, historyOf, post, send, startChatWorker } from '../support/durable-chat.mjs';
-import { SUMMARY, isCallback } from '../support/provider/synthetic-model.mjs';
+import { isCallback } from '../support/provider/synthetic-model.mjs';
 
 test('one Durable Object for each conversation', async (t) => {
   const gate = Promise.withResolvers();
@@ -58,21 +58,25 @@ test('with no secret set, every caller is refused', async (t) => {
 
 test('a background summary that arrives after a later turn is used, and not bought again', async (t) => {
   const gate = Promise.withResolvers();
+  let asked = 0;
   const provider = await providerFor(t, {
-    reply: async (request) => (isCallback(request) ? gate.promise : { text: `On ${request.lastText}: ${'this synthetic answer fills the window, '.repeat(6)}and ends.` }),
+    reply(request) {
+      if (!isCallback(request)) return { text: `On ${request.lastText}: ${'this synthetic answer fills the window, '.repeat(6)}and ends.` };
+      asked++;
+      return gate.promise;
+    },
   });
   const worker = await startChatWorker(provider, { vars: { API_SECRET: SECRET, BACKGROUND_SUMMARIES: 'true' } });
   t.after(() => worker.close());
-  const asked = () => provider.requests.filter(isCallback).length;
   let turn = 0;
   const talk = () => (assert.ok(turn < 100), send(worker, 'late', `question ${turn++}`));
 
-  while (!asked()) await talk();
+  while (!asked) await talk();
   await talk();
-  gate.resolve({ text: `${SUMMARY} It came late.` });
+  gate.resolve({ text: 'Goal: answer each question. It came late.' });
   await pause(200);
   while (!provider.requests.at(-1).text.includes('It came late.')) await talk();
-  assert.equal(asked(), 1);
+  assert.equal(asked, 1);
   assert.equal((await historyOf(worker, 'late')).length, 2 * turn);
 });
 
