@@ -73,7 +73,7 @@ const tasks = {
     show('node', ['bench/speed/main.mjs', ...args]);
   },
   example() {
-    build(['engine']);
+    build(['engine', 'sharing']);
     show('node', ['scripts/example.mjs', ...args]);
   },
   /** Runs any command with the project's tools on the PATH. */
