@@ -19,6 +19,8 @@ export interface RecordedCall {
 
 export interface Transcript {
   format: Format;
+  /** Where an export names its conversations. */
+  title?: string;
   model?: string;
   system?: unknown;
   tools?: unknown;

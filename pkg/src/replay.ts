@@ -3,7 +3,7 @@ import module from 'wasm:replay';
 import { assemble, recordTexts, type Output, type Shown } from './assemble.js';
 import { CompactorError } from './errors.js';
 import { Instance } from './instance.js';
-import { hasCallback, plainData, plainOptions } from './plain.js';
+import { describeValue, hasCallback, plainData, plainOptions } from './plain.js';
 import type { KnownModel, ReplayOptions, ReplayResult, ReplayTotal, Transcript } from './replay-types.js';
 import { Tape } from './tape.js';
 import type { Compacted, Policy, Report } from './types.js';
@@ -26,11 +26,21 @@ const loaded = (input: ReplayInput): unknown => (isFile(input) ? readTranscript(
 const transcriptTape = (transcript: unknown) => new Tape('invalid_history', 'The transcript', MAX_CHARACTERS).write(transcript).take();
 const valueAt = (value: unknown, path: string[]) => path.reduce((holder, key) => (holder as Record<string, unknown>)[key], value);
 
-/** Reads a file's text or bytes: a message array, a request body, a transcript, JSON Lines, an agent's log or a chat export. */
-export function readTranscript(file: string | Uint8Array): Transcript {
-  if (!isFile(file)) throw new CompactorError('invalid_history', `\`readTranscript\` takes a file's text or a Uint8Array, not ${typeof file}.`);
+function readFile(file: string | Uint8Array, { all }: { all: boolean }): [Transcript, ...Transcript[]] {
+  if (!isFile(file)) throw new CompactorError('invalid_history', `A file must be given as text or a Uint8Array, not ${describeValue(file)}.`);
   if (file.length > MAX_CHARACTERS) throw new CompactorError('too_large', `The file is past the limit of ${MAX_CHARACTERS / 1e6} MB.`);
-  return parsed((core) => core.readLog(typeof file === 'string' ? new TextEncoder().encode(file) : file));
+  const bytes = typeof file === 'string' ? new TextEncoder().encode(file) : file;
+  return parsed((core) => core.readLog(bytes, all));
+}
+
+/** Reads a file's text or bytes: a message array, a request body, a transcript, an agent's log, or the longest chat of an export. */
+export function readTranscript(file: string | Uint8Array): Transcript {
+  return readFile(file, { all: false })[0];
+}
+
+/** The same, but gives every conversation in the file. */
+export function readTranscripts(file: string | Uint8Array): Transcript[] {
+  return readFile(file, { all: true });
 }
 
 /** Runs a recorded conversation under each policy and under none, without a model. */

@@ -7,6 +7,7 @@ use crate::base::json::Node;
 use crate::base::json::tape::Tape;
 use crate::replay;
 use crate::replay::Requests;
+use crate::replay::log::Conversations;
 use js_sys::Function;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
@@ -24,9 +25,9 @@ fn make_room(input_bytes: usize) {
 }
 
 #[wasm_bindgen(js_name = readLog)]
-pub fn read_log(file: &[u8]) -> Result<String, Error> {
+pub fn read_log(file: &[u8], wants_all: bool) -> Result<String, Error> {
     make_room(file.len());
-    replay::log::read(replay::log::text_of(file)?)
+    replay::log::read(replay::log::text_of(file)?, if wants_all { Conversations::All } else { Conversations::Longest })
 }
 
 #[wasm_bindgen(js_name = replay)]

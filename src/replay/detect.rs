@@ -1,5 +1,6 @@
 //! Works out the format of messages by letting each format read them, so that none is described twice.
 
+use super::log::SUPPORTED;
 use super::recording::Fault;
 use crate::base::json::Node;
 use crate::base::models::{Model, Vendor};
@@ -14,7 +15,8 @@ struct Reading {
     first_refusal: Option<(usize, String)>,
     /// Messages in which it found nothing that it knows, and parts that it could only pass through.
     puzzles: usize,
-    has_text: bool,
+    /// Messages in which it found something that it knows.
+    understood: usize,
 }
 
 fn read(messages: &[Node], format: &dyn Format, most_refused: usize) -> Reading {
@@ -33,12 +35,14 @@ fn read(messages: &[Node], format: &dyn Format, most_refused: usize) -> Reading 
             reading.first_refusal.get_or_insert((index, problem));
             continue;
         }
+        let mut is_understood = false;
         for entry in reader.finish() {
             let is_empty = entry.parts.is_empty() && entry.reasoning.is_empty();
             let opaque = entry.parts.iter().filter(|part| matches!(part.kind, Kind::Opaque));
             reading.puzzles += usize::from(is_empty) + opaque.count();
-            reading.has_text |= entry.has(|part| !matches!(part.kind, Kind::Opaque));
+            is_understood |= !entry.reasoning.is_empty() || entry.has(|part| !matches!(part.kind, Kind::Opaque));
         }
+        reading.understood += usize::from(is_understood);
     }
     reading
 }
@@ -52,7 +56,11 @@ pub fn format<'a>(
     let mut best: Option<(&'static dyn Format, Reading)> = None;
     for &format in candidates {
         let reading = read(messages, format, best.as_ref().map_or(usize::MAX, |(_, best)| best.refused));
-        if reading.has_text && best.as_ref().is_none_or(|(_, best)| misfit(&reading) < misfit(best)) {
+        // Formats pass unknown items through, so one may accept an unknown agent's log and make nothing of it.
+        let least_understood = if candidates.len() == 1 { 1 } else { messages.len().div_ceil(2).max(1) };
+        if reading.understood >= least_understood
+            && best.as_ref().is_none_or(|(_, best)| misfit(&reading) < misfit(best))
+        {
             if misfit(&reading) == (0, 0) {
                 return Ok(format);
             }
@@ -67,9 +75,11 @@ pub fn format<'a>(
         }),
         None if messages.is_empty() => Err(Fault { problem: "There are no messages.".into(), culprit: None }),
         None => {
-            let names: Vec<_> = candidates.iter().map(|format| format.name()).collect();
-            let problem = format!("These are not messages in a format that was tried: {}.", names.join(", "));
-            Err(Fault { problem, culprit: messages.first() })
+            let problem = match candidates {
+                [stated] => format!("These are not messages in the format \"{}\".", stated.name()),
+                _ => format!("These are not messages in a known format. {SUPPORTED}"),
+            };
+            Err(Fault { problem, culprit: if candidates.len() == 1 { messages.first() } else { None } })
         }
     }
 }

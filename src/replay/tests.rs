@@ -130,9 +130,9 @@ fn damaged_files_are_refused_or_replayed_without_a_panic() {
             }
         }
         let text: String = lines.join(&'\n').into_iter().collect();
-        let result = log::read(&text).and_then(|json| {
+        let result = log::read(&text, log::Conversations::Longest).and_then(|json| {
             let transcript: Value = serde_json::from_str(&json).unwrap();
-            replay(&Node::from(&transcript), &options, &mut |_, _| {})
+            replay(&Node::from(&transcript[0]), &options, &mut |_, _| {})
         });
         *if result.is_ok() { &mut replayed } else { &mut refused } += 1;
     }

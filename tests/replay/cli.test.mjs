@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { replay } from 'context-compactor/replay';
+import { gzipSync } from 'node:zlib';
+import { promptAt, replay, total } from 'context-compactor/replay';
 import { root } from '../../scripts/shell.mjs';
 import { runtimeEnv } from '../support/host-check.mjs';
 import { exec, installedProject, tempFolder } from '../support/installed.mjs';
+import { LOGS, chatGpt } from './agent-logs.mjs';
 import { jsonLines, syntheticRun } from './runs.mjs';
 
 const CLI = join(root, 'pkg/dist/cli.js');
@@ -53,6 +55,43 @@ test('standard input, a file saved on Windows and a model named in the file give
   assert.equal(cli(['replay', 'body.json', '--max-tokens=12000']).stdout, stdout);
 });
 
+test('the first row is the recorded run, if there is usage', () => {
+  save('pi.jsonl', jsonLines(LOGS.pi.records));
+  assert.match(cli(['replay', 'pi.jsonl']).stdout, /^Policy .*\nrecorded +\$0\.0377 .*\nnone /m);
+});
+
+test('a retention is recommended, with its code, unless one is given', () => {
+  const { recommendation } = replay(transcript, { maxTokens: 12_000, sweep: true });
+  assert.match(cli(USUAL).stdout, new RegExp(`Recommended: retention ${recommendation.retention}\\..*createCompactor\\(.*retention: ${recommendation.retention} }`, 's'));
+  for (const flag of ['--no-sweep', '--retention=1', '--policy=threshold']) assert.doesNotMatch(cli([...USUAL, flag]).stdout, /Recommended/);
+});
+
+test('--turn prints the prompt of that request', () => {
+  for (const policy of ['sliding-window', 'none']) {
+    const { stdout, stderr } = cli([...USUAL, '--turn', '30', '--policy', policy]);
+    assert.deepEqual(JSON.parse(stdout).messages, promptAt(transcript, { maxTokens: 12_000, policy }, 29).messages);
+    assert.match(stderr, /^Request 30 of 43/);
+  }
+});
+
+test('a folder is searched and added up, and what cannot be used is listed', () => {
+  mkdirSync(join(cwd, 'logs/deeper'), { recursive: true });
+  const chats = [chatGpt('Tides', ['Hi', 'Hello']), chatGpt('Winds', ['Hi', 'Hello'])];
+  const files = { 'run.jsonl': text, 'deeper/chats.json': JSON.stringify(chats), 'settings.json': '{"theme":"dark"}', 'notes.txt': 'Not a log' };
+  for (const [name, content] of Object.entries(files)) save(`logs/${name}`, content);
+  const args = [...USUAL.with(1, 'logs'), 'logs/run.jsonl'];
+
+  const { total: sum, replayed, skipped } = JSON.parse(cli([...args, '--json']).stdout);
+  assert.deepEqual([...replayed, ...skipped].map(({ name }) => name), ['logs/deeper/chats.json #1 Tides', 'logs/deeper/chats.json #2 Winds', 'logs/run.jsonl', 'logs/settings.json']);
+  assert.deepEqual(sum, total(replayed.map(({ result }) => result)));
+
+  const { status, stdout, stderr } = cli(args, { node: ['--import', 'data:text/javascript,process.stderr.isTTY=true'] });
+  assert.equal(status, 0);
+  assert.match(stdout, /In all: 3 conversations, 45 requests.*Left out: 1\n- logs\/settings.json: These are not messages/s);
+  assert.match(stderr, /File 2 of 3: Replaying 50%/);
+  assert.equal(cli([...args, 'missing.json']).status, 1);
+});
+
 test('a policy that stops early shows no figures', () => {
   const { stdout } = cli([...USUAL, '--reserve-tokens', '11999']);
   assert.match(stdout, /^auto( +-){7}$/m);
@@ -81,13 +120,22 @@ test('a file that cannot be used exits with 1 and names the cause', () => {
   assertFails(USUAL.with(1, 'wide.jsonl'), 1, /not UTF-8/);
   assertFails(USUAL.with(1, 'huge.jsonl'), 1, /limit of 256 MB/);
   assertFails(USUAL.with(1, 'missing.json'), 1, /^missing.json: .*no such file/);
-  assertFails(USUAL.with(1, '.'), 1, /directory/);
+  save('latin.json', Buffer.from('[\n{"role":"user","content":"é!"}]', 'latin1'));
+  save('run.gz', gzipSync(text));
+  save('picture.png', Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex'));
+  assertFails(USUAL.with(1, 'latin.json'), 1, /Line 2: .*not UTF-8/);
+  assertFails(USUAL.with(1, 'run.gz'), 1, /compressed with gzip/);
+  assertFails(USUAL.with(1, 'picture.png'), 1, /a picture/);
+  mkdirSync(join(cwd, 'empty'));
+  assertFails(USUAL.with(1, 'empty'), 1, /holds no .json/);
 });
 
 test('wrong arguments exit with 2 and name the flag', () => {
   assertFails([], 2, /replay FILE/);
   assertFails(['replay'], 2, /FILE/);
-  assertFails([...USUAL, 'other.jsonl'], 2, /one FILE/);
+  assertFails([...USUAL, 'other.jsonl', '--turn', '1'], 2, /one FILE/);
+  assertFails([...USUAL, '--turn', '0'], 2, /--turn must be from 1 to 43/);
+  assertFails([...USUAL, 'other.jsonl', '--retention', '2'], 2, /--retention must be/);
   assertFails([...USUAL, '--modle', 'x'], 2, /--modle/);
   assertFails([...USUAL, '--threshold', '100.000'], 2, /--threshold must be a whole number/);
   assertFails([...USUAL, '--retention', '2'], 2, /--retention must be/);

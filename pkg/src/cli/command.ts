@@ -25,28 +25,38 @@ const FLAGS: Record<string, Flag> = {
   'cache-write-price': { option: 'model.prices.cacheWrite', value: 'USD', about: 'Per million tokens' },
   'output-price': { option: 'model.prices.output', value: 'USD', about: 'Per million tokens' },
 };
-const SWITCHES = { json: 'Print the whole result, with every turn, as JSON', help: 'Print this text' };
+const OUTPUT_FLAGS = {
+  'turn N': 'Print the prompt of request N, from 1, under --policy (default: auto)',
+  'no-sweep': 'Skip the sweep of retention, as --retention does. Twice as fast',
+  json: 'Print the whole result, with every turn, as JSON',
+  help: 'Print this text',
+};
 
 const helpLine = (flag: string, about: string) => `  --${flag.padEnd(24)}${about}`;
 
-export const HELP = `Usage: context-compactor replay FILE [--model NAME] [options]
+export const HELP = `Usage: context-compactor replay FILE... [--model NAME] [options]
        context-compactor proxy --upstream URL [options]
 
-proxy is a local server that compacts requests on their way: see proxy --help.
+proxy compacts an agent's requests on their way: see proxy --help.
 
-replay runs a recorded conversation under each compaction policy and under none,
-and prints what each would have cost. It calls no model and sends nothing anywhere.
+replay runs recorded conversations under each compaction policy, prints what each
+would have cost and lost, and recommends a retention. It calls no model and sends
+nothing anywhere.
 
-FILE is a message array, a request body or JSON Lines (OpenAI Chat or Responses,
-Anthropic, Gemini or AI SDK), or a log of Claude Code or Codex. - is standard input.
+FILE is a message array or a request body (OpenAI Chat or Responses, Anthropic,
+Gemini or AI SDK); a log of Claude Code, Codex, pi, opencode, Gemini CLI, Copilot
+CLI, Cline, OpenHands, SWE-agent or mini-swe-agent; a ChatGPT or ShareGPT export;
+a folder of such files; or - for standard input. Several are added up.
 
 ${Object.entries(FLAGS).map(([flag, { value, about }]) => helpLine(`${flag} ${value}`, about)).join('\n')}
-${Object.entries(SWITCHES).map(([flag, about]) => helpLine(flag, about)).join('\n')}
+${Object.entries(OUTPUT_FLAGS).map(([flag, about]) => helpLine(flag, about)).join('\n')}
 
 Exit code: 0 if replayed, ${EXIT.file} if FILE cannot be used, ${EXIT.usage} if the arguments are wrong.`;
 
 export interface Command {
-  file: string;
+  paths: string[];
+  /** The request whose prompt is to be printed, from 1. */
+  turn: number | undefined;
   json: boolean;
   options(recordedModel: string | undefined): ReplayOptions;
 }
@@ -56,7 +66,7 @@ const misuse = (message: string) => new Failure(EXIT.usage, message);
 function split(args: string[]) {
   const valued = Object.keys(FLAGS).map((flag) => [flag, { type: 'string', multiple: true }] as const);
   try {
-    const options = { ...Object.fromEntries(valued), json: { type: 'boolean' }, help: { type: 'boolean', short: 'h' } } as const;
+    const options = { ...Object.fromEntries(valued), turn: { type: 'string' }, 'no-sweep': { type: 'boolean' }, json: { type: 'boolean' }, help: { type: 'boolean', short: 'h' } } as const;
     return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
     // The rest of Node's message is about files whose names start with a dash.
@@ -64,7 +74,7 @@ function split(args: string[]) {
   }
 }
 
-function valueOf(flag: string, { option, value }: Flag, given: string[]): unknown {
+function valueOf(flag: string, { option, value }: Pick<Flag, 'option' | 'value'>, given: string[]): unknown {
   if (option === 'policies') return given.flatMap((names) => names.split(','));
   const text = given.at(-1) ?? '';
   if (value === 'NAME' || value === 'TIME') return text;
@@ -80,18 +90,20 @@ function withValue(holder: object | undefined, [key, ...rest]: string[], value: 
 
 export function parseCommand(args: string[]): Command | 'help' {
   const { values, positionals } = split(args);
-  const [name, file, extra] = positionals;
+  const [name, ...paths] = positionals;
   if (values.help || name === 'help') return 'help';
-  if (name !== 'replay') throw misuse(`${name === undefined ? 'Give a command' : `Unknown command "${name}". Use`}: context-compactor replay FILE`);
-  if (file === undefined) throw misuse('Give the FILE to replay, or - for standard input.');
-  if (extra !== undefined) throw misuse(`Give one FILE at a time, not also "${extra}".`);
+  if (name !== 'replay') throw misuse(`${name === undefined ? 'Give a command' : `Unknown command "${name}". Use`}: context-compactor replay FILE, or context-compactor proxy --upstream URL`);
+  if (paths.length === 0) throw misuse('Give the FILE or folder to replay, or - for standard input.');
 
   let options: ReplayOptions & { model?: object } = {};
   for (const [flag, meaning] of Object.entries(FLAGS)) {
     const given = (values as Record<string, string[] | undefined>)[flag];
     if (given) options = withValue(options, meaning.option.split('.'), valueOf(flag, meaning, given)) as typeof options;
   }
-  return { file, json: values.json === true, options: (name) => ({ ...options, model: { name, ...options.model } }) };
+  const turn = values.turn === undefined ? undefined : (valueOf('turn', { option: 'turn', value: 'TURNS' }, [values.turn]) as number);
+  if (turn !== undefined && (options.policies?.length ?? 0) > 1) throw misuse('--turn takes one --policy.');
+  options.sweep = !values['no-sweep'] && options.retention === undefined && (options.policies?.includes('auto') ?? true);
+  return { paths, turn, json: values.json === true, options: (name) => ({ ...options, model: { name, ...options.model } }) };
 }
 
 /** Rewords a message about the options of `replay` for someone who typed flags. */

@@ -1,10 +1,10 @@
 //! Claude Code's session logs. Each line names its parent, so a log is a tree, and a reply takes a line for each block.
 
-use super::draft::{BRANCHES_NOTE, Call, Draft, Usage, count, time_of};
+use super::build::{list, object, text_part};
+use super::call::{Call, Usage, count, timestamp};
+use super::draft::{BRANCHES_NOTE, Draft, SUB_AGENTS_NOTE};
 use crate::base::json::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-const SIDE_CHAINS_NOTE: &str = "Sub-agents' conversations are left out.";
 
 pub fn is_record(record: &Node) -> bool {
     matches!(record.str("type"), "user" | "assistant") && record.get("message").has("content")
@@ -73,8 +73,8 @@ impl<'a> Turn<'a> {
 
     fn add(&mut self, content: &Node<'a>) {
         match content {
-            Node::List(blocks) => self.blocks.extend(blocks.iter().cloned()),
-            text => self.blocks.push(Node::Map(vec![("type", Node::Text("text")), ("text", text.clone())])),
+            Node::List(_) => self.blocks.extend(content.items().iter().cloned()),
+            text => self.blocks.push(text_part(text.text().unwrap_or_default())),
         }
     }
 
@@ -82,19 +82,15 @@ impl<'a> Turn<'a> {
         if !self.is_reply {
             self.blocks.sort_by_key(|block| block.str("type") != "tool_result");
         }
-        Node::Map(vec![self.role, ("content", Node::List(self.blocks))])
+        object([self.role, ("content", list(self.blocks))])
     }
 }
 
 fn usage_of(message: &Node) -> Option<Usage> {
     let usage = message.get("usage");
-    Some(Usage {
-        input: usage.get("input_tokens").number()?.max(0.0),
-        read: count(usage.get("cache_read_input_tokens")),
-        written: count(usage.get("cache_creation_input_tokens")),
-        written_for_an_hour: count(usage.at(&["cache_creation", "ephemeral_1h_input_tokens"])),
-        output: count(usage.get("output_tokens")),
-    })
+    let names = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"];
+    let written_for_an_hour = count(usage.at(&["cache_creation", "ephemeral_1h_input_tokens"]));
+    Some(Usage { written_for_an_hour, ..Usage::named(usage, names)? })
 }
 
 /// What a record gave the model to read, if anything.
@@ -110,10 +106,12 @@ fn content_of<'n, 'a>(record: &'n Node<'a>) -> Option<&'n Node<'a>> {
 }
 
 pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
-    let mut draft = Draft { format: "anthropic", ..Draft::default() };
+    let mut draft = Draft::in_format("anthropic");
     // A sub-agent's own log is all side chain.
     let has_main_chain = records.iter().any(|record| is_record(record) && !is_side_chain(record));
-    draft.notes.extend((has_main_chain && records.iter().any(is_side_chain)).then_some(SIDE_CHAINS_NOTE));
+    if has_main_chain && records.iter().any(is_side_chain) {
+        draft.note(SUB_AGENTS_NOTE);
+    }
     // A resumed session writes earlier lines again.
     let mut seen = FxHashSet::default();
     let records: Vec<_> = (records.iter().filter(|record| !(has_main_chain && is_side_chain(record))))
@@ -122,14 +120,16 @@ pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
     let mut is_kept = last_branch(&records);
     add_twigs(&records, &mut is_kept);
     let has_branches = records.iter().zip(&is_kept).any(|(record, is_kept)| !is_kept && reply_id(record).is_some());
-    draft.notes.extend(has_branches.then_some(BRANCHES_NOTE));
+    if has_branches {
+        draft.note(BRANCHES_NOTE);
+    }
 
     let mut turns: Vec<Turn> = Vec::new();
     let (mut last_reply, mut last_input_at) = (None, None);
     for record in records.into_iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|(record, _)| record) {
         let is_summary = record.get("isCompactSummary").is_true();
         if (is_summary || record.str("subtype") == "compact_boundary") && !draft.calls.is_empty() {
-            draft.compacted_at.push(draft.calls.last().map_or(0, |call| call.up_to + 1));
+            draft.mark_compaction();
             continue;
         }
         let Some(content) = content_of(record) else { continue };
@@ -140,7 +140,8 @@ pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
             if id.is_none() || id != last_reply {
                 draft.calls.push(Call {
                     up_to: turns.len(),
-                    at: last_input_at.take().or(time_of(record)),
+                    at: last_input_at.take().or(timestamp(record)),
+                    model: message.get("model").text(),
                     usage: None,
                 });
                 turns.push(Turn::new(message, "assistant"));
@@ -149,13 +150,13 @@ pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
             if let Some(call) = draft.calls.last_mut() {
                 (turn, call.usage) = (call.up_to, usage_of(message).or(call.usage));
             }
-            (last_reply, draft.model) = (id, draft.model.or(message.get("model").text()));
+            last_reply = id;
         } else {
             if turns.last().is_none_or(|last| last.is_reply) {
                 turn = turns.len();
                 turns.push(Turn::new(message, "user"));
             }
-            last_input_at = time_of(record);
+            last_input_at = timestamp(record);
         }
         turns[turn].add(content);
     }

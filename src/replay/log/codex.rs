@@ -1,6 +1,7 @@
 //! Codex's rollout logs: Responses items among events. The earliest versions wrote the items bare.
 
-use super::draft::{BRANCHES_NOTE, Call, Draft, Usage, count, time_of};
+use super::call::{Call, InputCount, Usage, count, timestamp};
+use super::draft::{BRANCHES_NOTE, Draft};
 use crate::base::json::Node;
 
 pub fn is_record(record: &Node) -> bool {
@@ -8,7 +9,12 @@ pub fn is_record(record: &Node) -> bool {
 }
 
 fn is_by_model(item: &Node) -> bool {
-    if item.has("role") { item.str("role") == "assistant" } else { !item.str("type").ends_with("_output") }
+    match item.str("type") {
+        _ if item.has("role") => item.str("role") == "assistant",
+        // From another agent.
+        "agent_message" => false,
+        kind => !kind.ends_with("_output"),
+    }
 }
 
 #[derive(Default)]
@@ -34,10 +40,11 @@ impl<'a> Rollout<'a> {
         }
         let up_to = self.draft.messages.len();
         if !is_by_model(item) {
-            self.is_replying &= self.has_counts && !item.has("role");
+            self.is_replying &= self.has_counts && item.str("type").ends_with("_output");
             self.last_input_at = at;
         } else if !std::mem::replace(&mut self.is_replying, true) {
-            self.draft.calls.push(Call { up_to, at: self.last_input_at.take().or(at), usage: self.early_usage.take() });
+            let at = self.last_input_at.take().or(at);
+            self.draft.calls.push(Call { up_to, at, model: self.draft.model, usage: self.early_usage.take() });
         }
         // Codex opens a session with context of its own in the user's role.
         let text = item.get("content").items().first().map_or("", |part| part.str("text"));
@@ -50,15 +57,11 @@ impl<'a> Rollout<'a> {
     }
 
     fn token_count(&mut self, info: &Node) {
-        let last = info.get("last_token_usage");
-        let (input, read) = (count(last.get("input_tokens")), count(last.get("cached_input_tokens")));
-        if input == 0.0 || self.last_count.replace(info.hash()) == Some(info.hash()) {
+        let names = ["input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"];
+        let usage = Usage::named(info.get("last_token_usage"), names);
+        if usage.is_none_or(|usage| usage.input == 0.0) || self.last_count.replace(info.hash()) == Some(info.hash()) {
             return;
         }
-        let written = count(last.get("cache_write_input_tokens"));
-        let output = count(last.get("output_tokens"));
-        let usage =
-            Some(Usage { input: (input - read - written).max(0.0), read, written, written_for_an_hour: 0.0, output });
         match self.draft.calls.last_mut().filter(|call| self.is_replying && call.usage.is_none()) {
             Some(call) => call.usage = usage,
             None => self.early_usage = usage,
@@ -71,27 +74,30 @@ impl<'a> Rollout<'a> {
         let Some(end) = self.user_turns.drain(kept..).next() else { return };
         self.draft.messages.truncate(end);
         self.draft.calls.truncate(self.draft.calls.partition_point(|call| call.up_to < end));
-        self.draft.notes.push(BRANCHES_NOTE);
-        self.draft.compacted_at.iter_mut().for_each(|at| *at = end.min(*at));
+        self.draft.note(BRANCHES_NOTE);
+        self.draft.compacted_after.iter_mut().for_each(|after| *after = self.draft.calls.len().min(*after));
         self.is_replying = false;
     }
 }
 
 pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
     let mut rollout = Rollout {
-        draft: Draft { format: "openai-responses", ..Draft::default() },
+        draft: Draft::in_format("openai-responses"),
         has_counts: records.iter().any(|record| record.at(&["payload", "info"]).has("last_token_usage")),
         ..Rollout::default()
     };
+    rollout.draft.input_count = InputCount::WithCache;
     for record in records {
         let (payload, draft) = (record.get("payload"), &mut rollout.draft);
         match (record.str("type"), payload.str("type")) {
             ("session_meta", _) => draft.system = draft.system.or(payload.at(&["base_instructions", "text"]).text()),
-            ("turn_context", _) => draft.model = draft.model.or(payload.get("model").text()),
-            ("compacted", _) => draft.compacted_at.push(draft.messages.len()),
-            ("response_item", _) => rollout.item(payload, time_of(record)),
+            ("turn_context", _) => draft.model = payload.get("model").text().or(draft.model),
+            ("compacted", _) => draft.mark_compaction(),
+            ("response_item", _) => rollout.item(payload, timestamp(record)),
             ("event_msg", "token_count") => rollout.token_count(payload.get("info")),
-            ("event_msg", "thread_rolled_back") => rollout.roll_back(count(payload.get("num_turns")) as usize),
+            ("event_msg", "thread_rolled_back") => {
+                rollout.roll_back(count(payload.get("num_turns")).unwrap_or(0.0) as usize)
+            }
             ("", _) => draft.system = draft.system.or(record.get("instructions").text()),
             _ if payload.is_null() => rollout.item(record, None),
             _ => {}

@@ -1,5 +1,6 @@
 //! JSON and JSON Lines, read and written with keys in their order, since a provider's cache depends on it.
 
+use super::SUPPORTED;
 use crate::base::json::Node;
 use crate::base::text;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -84,7 +85,12 @@ pub struct Source<'a>(Cow<'a, str>);
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str) -> Source<'a> {
-        Source(without_lone_surrogates(text.strip_prefix('\u{feff}').unwrap_or(text).trim_end()))
+        let mut text = text.strip_prefix('\u{feff}').unwrap_or(text).trim_end();
+        // Some versions of `opencode export` print this ahead of the JSON.
+        if text.starts_with("Exporting session: ") {
+            text = text.trim_start_matches(|letter| !matches!(letter, '\n' | '{'));
+        }
+        Source(without_lone_surrogates(text))
     }
 
     /// Whether it holds more than about `limit` values and keys, found without the memory that parsing would take.
@@ -116,7 +122,10 @@ impl<'a> Source<'a> {
             let column = error.column().max(1);
             let rest = self.0.lines().nth(line.saturating_sub(1)).and_then(|line| line.get(column - 1..));
             let found = text::head(rest.unwrap_or(""), 20);
-            (line, format!("This is not valid JSON: {problem} at column {column}, where it reads `{found}`."))
+            let hint = if self.0.contains('{') && self.0.contains("\":") { "" } else { SUPPORTED };
+            let problem =
+                format!("This is not valid JSON: {problem} at column {column}, where it reads `{found}`. {hint}");
+            (line, problem.trim_end().into())
         })
     }
 
