@@ -12,8 +12,10 @@ const percent = (share) => `${share > 0 ? '+' : ''}${(100 * share).toFixed(1)}%`
 
 /** The recorded and the replayed cache reads of each call that has both. */
 function cacheReads(transcript) {
-  const [{ turns }] = replay(transcript, { policies: [], maxTokens: 1e9 }).runs;
-  const recorded = new Map(transcript.calls.map((call) => [call.upTo, call.cacheRead]));
+  // Only the total is given, since a replay would otherwise copy the real cache's misses.
+  const sizeOnly = (call) => ({ ...call, input: call.input == null ? null : call.input + (call.cacheRead ?? 0) + (call.cacheWrite ?? 0), cacheRead: null, cacheWrite: null });
+  const [{ turns }] = replay({ ...transcript, calls: transcript.calls.map(sizeOnly) }, { policies: [], maxTokens: 1e9 }).runs;
+  const recorded = new Map(transcript.calls.map((call) => [call.upTo, call.compactions ? null : call.cacheRead]));
   return turns.map((turn) => ({ recorded: recorded.get(turn.upTo), replayed: turn.cachedTokens })).filter((call) => call.recorded != null);
 }
 

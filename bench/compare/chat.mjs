@@ -46,6 +46,16 @@ function piecesOfPart(part, role) {
   return part.text && !part.thought && type !== 'reasoning' ? [{ role, content: part.text }] : [];
 }
 
+/** A UI message holds several steps, each with its results beside their calls. @returns {Message[]} */
+function piecesOfParts(parts, role) {
+  const [pieces, results] = [[], []];
+  for (const part of parts) {
+    if (part.type === 'step-start') pieces.push(...results.splice(0));
+    for (const piece of piecesOfPart(part, role)) (piece.role === 'tool' ? results : pieces).push(piece);
+  }
+  return [...pieces, ...results];
+}
+
 /** @returns {Message[]} */
 function piecesOf(message) {
   const role = ROLES[message.role] ?? message.role ?? 'user';
@@ -53,7 +63,7 @@ function piecesOf(message) {
   const content = message.parts ?? message.content ?? [message];
   const parts = typeof content === 'string' ? [{ text: content }] : content;
   const calls = message.tool_calls ?? (message.function_call ? [{ function: message.function_call }] : []);
-  return [...parts.flatMap((part) => piecesOfPart(part, role)), ...calls.map(({ id, function: body, custom }) => calling(id, (body ?? custom).name, body?.arguments ?? custom?.input))];
+  return [...piecesOfParts(parts, role), ...calls.map(({ id, function: body, custom }) => calling(id, (body ?? custom).name, body?.arguments ?? custom?.input))];
 }
 
 /** Joins the pieces of a reply, and gives every call one result and an id of its own. */

@@ -153,5 +153,7 @@ export interface ReplayTotal extends Pick<ReplayResult, 'sweep' | 'recommendatio
 export interface KnownModel {
   name: string;
   contextWindow: number;
+  /** How long a prefix stays cached by default. */
+  cacheLifetimeMs: number;
   prices: Required<Prices>;
 }

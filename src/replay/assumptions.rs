@@ -4,7 +4,6 @@ use super::Replay;
 use super::baseline::RECORDED;
 use super::calls::USUAL_PAUSE_MS;
 use super::figures::dollars;
-use super::luck::Luck;
 use super::options::FITTED;
 use super::result::{Run, Tier};
 use crate::base::text::grouped;
@@ -104,8 +103,8 @@ fn about_cache(replay: &Replay) -> Vec<String> {
     if options.uncompacted.settings.model.cache.is_none() {
         return list;
     }
-    list.push(match calls.iter().filter(|call| call.luck != Luck::AsRuled).count() {
-        0 => "The cache starts empty, and never fails within its rules. Real ones sometimes do.".into(),
+    list.push(match calls.iter().filter(|call| call.luck.is_unusual()).count() {
+        0 => "The cache starts empty, and never misses within its rules. Real ones sometimes do.".into(),
         count => format!(
             "In {} of the requests, the real cache did better or worse than its rules. It does so in every run.",
             grouped(count as u64)

@@ -1,6 +1,6 @@
 //! Stands in for the provider in one run: serves each request from its cache and bills it.
 
-use super::cache::{ProviderCache, Served};
+use super::cache::ProviderCache;
 use super::calls::Call;
 use super::options::{Options, Policy};
 use super::prompt::Prompt;
@@ -60,10 +60,9 @@ impl<'a> Meter<'a> {
         }
         let (tokens, extended_cache) = (scale.tokens(prompt.raw()), prompt.has_extended_cache);
         let costs = CostModel::new(self.model, extended_cache);
-        let Served { read, written, unchanged } =
-            costs.cache.map(|rules| self.cache.serve(rules, prompt, scale, call.at)).unwrap_or_default();
-        let stored = read + written;
-        let read = call.luck.apply(read, self.stored, unchanged);
+        let served = costs.cache.map(|rules| self.cache.serve(rules, prompt, scale, call.at)).unwrap_or_default();
+        let stored = served.read + served.written;
+        let read = call.luck.apply(served, self.run.turns.last().map_or(0, |last| last.tokens));
         let written = stored.saturating_sub(read);
         let bill = Bill::of(costs, tokens, read, Some(written));
         let turn = Turn {

@@ -6,7 +6,7 @@ use super::sweep::{self, Point, Recommendation};
 use super::{Replay, assumptions};
 use crate::base::cost::CostModel;
 use crate::base::models;
-use crate::base::models::{Vendor, table};
+use crate::base::models::{Model, Vendor};
 use crate::engine::Cause;
 use serde::Serialize;
 
@@ -188,21 +188,16 @@ impl Replayed {
 pub struct KnownModel {
     pub name: String,
     context_window: u32,
+    cache_lifetime_ms: f64,
     prices: Prices,
 }
 
 pub fn known_models() -> Vec<KnownModel> {
-    let rows = table::MODELS.iter().flat_map(|row| row.names.split(' ').map(move |name| (name, row)));
-    rows.filter_map(|(name, row)| {
-        let name = if row.profile.vendor == Vendor::Anthropic { name.into() } else { with_dotted_version(name) };
-        Some(KnownModel { name, context_window: row.window, prices: row.prices?.into() })
-    })
-    .collect()
-}
-
-/// The table spells `gpt-5.4` as `gpt-5-4`.
-fn with_dotted_version(name: &str) -> String {
-    let is_digit = |at: usize| name.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
-    let is_dot = |at: usize| at > 0 && is_digit(at - 1) && is_digit(at + 1);
-    name.char_indices().map(|(at, letter)| if letter == '-' && is_dot(at) { '.' } else { letter }).collect()
+    let known = |name: &str, context_window: u32, prices: models::Prices| KnownModel {
+        name: name.into(),
+        context_window,
+        cache_lifetime_ms: Model::named(name, Vendor::Other).cache.map_or(0.0, |cache| cache.lifetime_ms),
+        prices: prices.into(),
+    };
+    models::listed().filter_map(|row| Some(known(row.name, row.window, row.prices?))).collect()
 }

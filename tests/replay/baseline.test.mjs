@@ -29,8 +29,9 @@ test('writes are billed for the lifetime that each was recorded with', () => {
 test('a real cache\'s bad or good luck is no policy\'s saving or loss', () => {
   const missed = recorded([0, 10_000], [2000, 10_000], [11_000, 3000]);
   const warm = recorded([8000, 2000], [10_000, 2000], [12_000, 2000]);
+  const lagging = recorded([0, 10_000], [9500, 2500], [11_900, 2100]);
   const outlived = recorded([0, 10_000], [10_000, 2000, { at: 1e7 }]);
-  for (const transcript of [missed, warm, outlived]) {
+  for (const transcript of [missed, warm, outlived, lagging]) {
     for (const run of replay(transcript, { policies: ['threshold'] }).runs) near(run.saving, 0);
   }
 });

@@ -57,12 +57,12 @@ test('standard input, a file saved on Windows and a model named in the file give
 
 test('the first row is the recorded run, if there is usage', () => {
   save('pi.jsonl', jsonLines(LOGS.pi.records));
-  assert.match(cli(['replay', 'pi.jsonl']).stdout, /^Policy .*\nrecorded +\$0\.0377 .*\nnone /m);
+  assert.match(cli(['replay', 'pi.jsonl']).stdout, /^Policy .*\nrecorded +\$0\.0376 .*\nnone /m);
 });
 
 test('a retention is recommended, with its code, unless one is given', () => {
   const { recommendation } = replay(transcript, { maxTokens: 12_000, sweep: true });
-  assert.match(cli(USUAL).stdout, new RegExp(`Recommended: retention ${recommendation.retention}\\..*createCompactor\\(.*retention: ${recommendation.retention} }`, 's'));
+  assert.match(cli(USUAL).stdout, new RegExp(`Recommended: retention ${recommendation.retention}\\..*createCompactor\\(.*retention: ${recommendation.retention} }.*proxy --upstream URL --max-tokens 12000 --retention`, 's'));
   for (const flag of ['--no-sweep', '--retention=1', '--policy=threshold']) assert.doesNotMatch(cli([...USUAL, flag]).stdout, /Recommended/);
 });
 

@@ -25,6 +25,8 @@ const FLAGS: Record<string, Flag> = {
   'cache-write-price': { option: 'model.prices.cacheWrite', value: 'USD', about: 'Per million tokens' },
   'output-price': { option: 'model.prices.output', value: 'USD', about: 'Per million tokens' },
 };
+/** Those that `proxy` takes too, and that bear on how it compacts. */
+const PROXY_FLAGS = ['max-tokens', 'threshold', 'keep-turns', 'summary-model'];
 const OUTPUT_FLAGS = {
   'turn N': 'Print the prompt of request N, from 1, under --policy (default: auto)',
   'no-sweep': 'Skip the sweep of retention, as --retention does. Twice as fast',
@@ -58,6 +60,8 @@ export interface Command {
   /** The request whose prompt is to be printed, from 1. */
   turn: number | undefined;
   json: boolean;
+  /** To repeat in a recommended command. */
+  proxyFlags: string[];
   options(recordedModel: string | undefined): ReplayOptions;
 }
 
@@ -95,15 +99,20 @@ export function parseCommand(args: string[]): Command | 'help' {
   if (name !== 'replay') throw misuse(`${name === undefined ? 'Give a command' : `Unknown command "${name}". Use`}: context-compactor replay FILE, or context-compactor proxy --upstream URL`);
   if (paths.length === 0) throw misuse('Give the FILE or folder to replay, or - for standard input.');
 
-  let options: ReplayOptions & { model?: object } = {};
+  let options: Omit<ReplayOptions, 'model'> & { model?: { name?: string; prices?: object } } = {};
+  const proxyFlags: string[] = [];
   for (const [flag, meaning] of Object.entries(FLAGS)) {
     const given = (values as Record<string, string[] | undefined>)[flag];
-    if (given) options = withValue(options, meaning.option.split('.'), valueOf(flag, meaning, given)) as typeof options;
+    if (!given) continue;
+    options = withValue(options, meaning.option.split('.'), valueOf(flag, meaning, given)) as typeof options;
+    if (PROXY_FLAGS.includes(flag)) proxyFlags.push(`--${flag} ${given.at(-1)}`);
   }
   const turn = values.turn === undefined ? undefined : (valueOf('turn', { option: 'turn', value: 'TURNS' }, [values.turn]) as number);
   if (turn !== undefined && (options.policies?.length ?? 0) > 1) throw misuse('--turn takes one --policy.');
   options.sweep = !values['no-sweep'] && options.retention === undefined && (options.policies?.includes('auto') ?? true);
-  return { paths, turn, json: values.json === true, options: (name) => ({ ...options, model: { name, ...options.model } }) };
+  const { name: givenName, prices } = options.model ?? {};
+  const modelFor = (recorded: string | undefined) => (prices ? { name: givenName ?? recorded, prices } : givenName);
+  return { paths, turn, proxyFlags, json: values.json === true, options: (recorded) => ({ ...options, model: modelFor(recorded) }) };
 }
 
 /** Rewords a message about the options of `replay` for someone who typed flags. */

@@ -71,7 +71,7 @@ class Batch {
       throw new Failure(code === 'invalid_options' ? EXIT.usage : EXIT.file, `Nothing could be replayed. ${name}: ${error}`);
     }
     const sum = total(replayed.map(({ result }) => result));
-    return this.#command.json ? JSON.stringify({ total: sum, replayed, skipped }) : reportOnSeveral(sum, replayed, skipped);
+    return this.#command.json ? JSON.stringify({ total: sum, replayed, skipped }) : reportOnSeveral(sum, replayed, skipped, this.#command.proxyFlags);
   }
 }
 
@@ -84,7 +84,7 @@ async function runOne(source: Source, command: Command, progress: Progress): Pro
     const [transcript] = transcripts;
     if (transcript && transcripts.length === 1) {
       const result = replay(transcript, { ...command.options(transcript.model), onProgress: progress.onReplayed });
-      return command.json ? JSON.stringify(result) : report(result, transcript.messages.length);
+      return command.json ? JSON.stringify(result) : report(result, transcript.messages.length, command.proxyFlags);
     }
     const batch = new Batch(command, progress);
     batch.add(source, transcripts);

@@ -58,11 +58,12 @@ function policiesTable<Row extends Figures>(baseline: Row, runs: Row[], more: Co
   return figuresTable(rows, 'Policy', label, { ...columnsAgainst(baseline), ...more });
 }
 
-function advice({ baseline, sweep, recommendation }: ReplayTotal): string {
+function advice({ baseline, sweep, recommendation }: ReplayTotal, flags: string[]): string {
   if (!recommendation) return '';
   const { retention, reason, code } = recommendation;
+  const command = ['context-compactor proxy --upstream URL', ...flags, `--retention ${retention}`].join(' ');
   const points = sweep.some((point) => point.compactions > 0) ? figuresTable(sweep, 'auto, retention', (point) => String(point.retention), columnsAgainst(baseline)) : '';
-  return sections(points, `${paragraph(`Recommended: retention ${retention}. ${reason}`)}\n  ${printable(code)}`);
+  return sections(points, `${paragraph(`Recommended: retention ${retention}. ${reason}`)}\n  ${printable(code)}\n  ${command}`);
 }
 
 function firstBlindSteps({ policy, turns, blindSteps }: ReplayRun): string {
@@ -80,7 +81,7 @@ function trouble({ policy, error, over, requests, peakTokens }: Figures, window:
   return [`${policy} is above the ceiling in ${counted(over, 'request')}${beyond}. It is billed as if sent.`];
 }
 
-export function report(result: ReplayResult, messages: number): string {
+export function report(result: ReplayResult, messages: number, proxyFlags: string[]): string {
   const { format, model, maxTokens, contextWindow, prices, baseline, runs, warnings, assumptions } = result;
   const size = `${counted(messages, 'message')} (${format}), ${counted(baseline.requests, 'request')}`;
   const legend = [
@@ -94,7 +95,7 @@ export function report(result: ReplayResult, messages: number): string {
     policiesTable<ReplayRun<string>>(baseline, runs, { 'Break-even': (run) => (run === baseline ? NOTHING : breakEven(run)) }),
     bullets([...warnings, ...runs.flatMap((run) => trouble(run, contextWindow))]),
     firstPolicy ? firstBlindSteps(firstPolicy) : '',
-    advice(result),
+    advice(result, proxyFlags),
     bullets([...legend, ...assumptions]),
   );
 }
@@ -129,7 +130,7 @@ function conversationsTable(replayed: Replayed[]): string {
   return table([['Conversation', 'Requests', 'Baseline', 'Bill', policy, 'Change', 'Blind'], ...rows]);
 }
 
-export function reportOnSeveral(total: ReplayTotal, replayed: Replayed[], skipped: Skipped[]): string {
+export function reportOnSeveral(total: ReplayTotal, replayed: Replayed[], skipped: Skipped[], proxyFlags: string[]): string {
   const remarks = (key: 'warnings' | 'assumptions') => gathered(replayed.flatMap(({ name, result }) => result[key].map((text) => ({ name, text }))), replayed.length);
   const reasons = gathered(skipped.map(({ name, error }) => ({ name, text: error })), Infinity);
   return sections(
@@ -138,7 +139,7 @@ export function reportOnSeveral(total: ReplayTotal, replayed: Replayed[], skippe
     policiesTable<Figures>(total.baseline, total.runs),
     skipped.length > 0 ? `Left out: ${grouped(skipped.length)}\n${bullets(reasons)}` : '',
     bullets(remarks('warnings')),
-    advice(total),
+    advice(total, proxyFlags),
     bullets([BLIND_LEGEND, ...remarks('assumptions')]),
   );
 }

@@ -3,8 +3,6 @@
 mod list;
 mod name;
 mod profiles;
-#[cfg(feature = "replay")]
-pub(crate) mod table;
 
 pub use list::Row;
 pub use name::Host;
