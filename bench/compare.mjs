@@ -49,7 +49,7 @@ function print({ model, ceiling, runs, steps, rows, fewer, cheaper }) {
   const row = ({ name, bill, share, worst, blind, over }) => [name, { 'bill, $': figure(bill), 'of none': figure(share), worst: figure(worst), 'blind %': figure((100 * blind) / steps), over }];
   console.log(`${runs} runs, ${steps} steps, priced as ${model}, under a ceiling of ${ceiling} tokens`);
   console.table(Object.fromEntries(rows.map(row)));
-  const times = (ratio) => (ratio === null ? 'no comparison' : `${ratio.toFixed(2)} times`);
+  const times = (ratio) => (ratio === null ? rows[1].blind === 0 ? 'we had no blind step' : 'no peer is as cheap' : `${ratio.toFixed(2)} times`);
   console.log(`Against the best peer setting, or mix of two:\n  fewer blind steps at our bill: ${times(fewer)}\n  cheaper at our blind steps: ${times(cheaper)}`);
 }
 
