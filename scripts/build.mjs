@@ -19,6 +19,8 @@ const PLAIN_ENTRIES = Object.keys(JSON.parse(readFileSync(join(root, 'package.js
   .concat('cli');
 /** For work on the Rust: builds in seconds, and gives a larger, slower module and no type declarations. */
 const QUICK = Boolean(process.env.QUICK);
+/** Like functions side by side, and none folded into its only caller, compress 1% better. */
+const COMPRESSIBLE = ['--one-caller-inline-max-function-size=0', '--reorder-functions-by-name'];
 const zstd = await Zstd.load();
 const dist = join(root, 'pkg/dist');
 
@@ -40,7 +42,7 @@ function compile(name) {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
   run('wasm-bindgen', [compiled, '--target', 'web', '--omit-default-module-path', '--out-dir', out, '--out-name', name]);
   const wasm = join(out, `${name}_bg.wasm`);
-  if (!QUICK) run('wasm-opt', [wasm, '-o', wasm, `-O${level}`, ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
+  if (!QUICK) run('wasm-opt', [wasm, '-o', wasm, `-O${level}`, ...(name === 'o200k' ? [] : COMPRESSIBLE), ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
   writeFileSync(`${wasm}.zst`, zstd.compress(readFileSync(wasm), QUICK ? 1 : 19));
   writeFileSync(stamp, digest);
 }
