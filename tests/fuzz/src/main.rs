@@ -19,8 +19,8 @@ fn run(target: &str, input: &[u8]) {
         "state" | "formats" => _ = serde_json::from_slice(input).map(|case| conversation::run(&case)),
         "media" => media(input),
         "log" => {
-            if let Ok(transcript) = log::read(&String::from_utf8_lossy(input)) {
-                assert!(transcript.starts_with('{'));
+            if let Ok(transcripts) = log::read(&String::from_utf8_lossy(input), log::Conversations::All) {
+                assert!(transcripts.starts_with('['));
             }
         }
         _ => panic!("no target is named {target}"),
@@ -36,7 +36,8 @@ fn media(file: &[u8]) {
         let model = Model::named(name, Vendor::Other);
         for data in [Node::Text(&encoded), Node::Text(&url), Node::Text(&text), bytes(file.len()), bytes(1 << 30)] {
             let mime = ["", "image", "audio", "video"][file.len() % 4];
-            measure(&Media { mime, data: &data, detail: ["", "low", "high"][file.len() % 3] }, &model);
+            let detail = ["", "low", "high"][file.len() % 3];
+            measure(&Media { mime, data: &data, detail, name: "" }, &model);
         }
     }
 }
