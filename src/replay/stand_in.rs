@@ -16,6 +16,8 @@ const WORDS: &str = "agent answer approach began change check choice clear compa
                      record remaining report request result review rule search settled source stage step task test tool \
                      tried update user value work";
 const WORDS_IN_A_POINT: usize = 12;
+/// To learn how many tokens a point takes.
+const SAMPLED_POINTS: u32 = 16;
 
 /// A summary that takes half of the room given, but no more than a fifth of what it summarises, and its price in USD.
 pub fn summarize(ask: &Ask, settings: &Settings) -> (String, f64) {
@@ -33,17 +35,14 @@ pub fn summarize(ask: &Ask, settings: &Settings) -> (String, f64) {
 /// About `tokens` of text, different for each `seed`.
 fn filler(tokens: u32, seed: Hash) -> String {
     let words: Vec<_> = WORDS.split(' ').collect();
-    let (mut text, mut size) = (String::from(OPENING), estimate(OPENING));
-    loop {
-        let word =
-            |nth: usize| words[(Hash::of(seed.and(text.len() + nth).0.to_le_bytes()).0 % words.len() as u64) as usize];
-        let point = format!("\n- {}.", (0..WORDS_IN_A_POINT).map(word).collect::<Vec<_>>().join(" "));
-        size += estimate(&point);
-        if size > tokens {
-            return text;
-        }
-        text += &point;
-    }
+    let word = |nth: usize| words[(Hash::of(seed.and(nth).0.to_le_bytes()).0 % words.len() as u64) as usize];
+    let point = |nth: usize| {
+        let words: Vec<_> = (nth * WORDS_IN_A_POINT..).take(WORDS_IN_A_POINT).map(word).collect();
+        format!("\n- {}.", words.join(" "))
+    };
+    let points = |count: u32| (0..count as usize).map(point).collect::<String>();
+    let count = tokens.saturating_sub(estimate(OPENING)) * SAMPLED_POINTS / estimate(&points(SAMPLED_POINTS));
+    OPENING.to_owned() + &points(count)
 }
 
 #[cfg(test)]
@@ -55,7 +54,7 @@ mod tests {
     #[test]
     fn filler_has_its_size_and_neither_repeats_nor_names_anything() {
         let text = filler(2000, Hash(1));
-        assert!((1800..=2000).contains(&estimate(&text)));
+        assert!((1900..=2100).contains(&estimate(&text)));
         assert_eq!(text.lines().collect::<BTreeSet<_>>().len(), text.lines().count());
         assert_eq!(names(&text).next(), None);
         assert_ne!(text, filler(2000, Hash(2)));

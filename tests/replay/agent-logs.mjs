@@ -38,6 +38,13 @@ function opencode() {
   return [{ info: { id: 'session' }, messages }];
 }
 
+function opencode2() {
+  const reply = (created, input, read, content) => ({ type: 'assistant', time: { created }, model: { id: MODEL }, tokens: { input, cache: { read, write: 0 } }, content });
+  const tool = { type: 'tool', id: 'c1', name: 'read', state: { status: 'completed', input: INPUT, content: [text(OUTPUT)] } };
+  const failedCompaction = { type: 'compaction', status: 'failed', summary: 'LEFT OUT' };
+  return [{ info: { id: 'session' }, messages: [{ type: 'model-switched' }, { type: 'user', text: ASK }, reply(START, 9100, 0, [tool]), failedCompaction, reply(LATER, 300, 9000, [text(ANSWER)])] }];
+}
+
 const geminiResult = [{ functionResponse: { id: 'c1', name: 'read', response: { output: OUTPUT } } }];
 const gemini = [
   { id: 'a', type: 'user', content: [{ text: ASK }] },
@@ -71,6 +78,14 @@ function copilot() {
     event('assistant.usage', { inputTokens: 9300, cacheReadTokens: 9000 }),
     event('assistant.message', { content: ANSWER }),
   ];
+}
+
+/** Later versions save usage, with the id of its call. */
+function laterCopilot() {
+  const [start, ask, firstTurn, calling, , , result, secondTurn, , answer] = copilot();
+  const record = (apiCallId, inputTokens, cacheReadTokens) => ({ type: 'session.usage_record', id: apiCallId, data: { usage: { apiCallId, model: MODEL, inputTokens, cacheReadTokens } } });
+  const of = (apiCallId, event) => ({ ...event, id: `reply to ${apiCallId}`, data: { ...event.data, apiCallId } });
+  return [{ ...start, data: { selectedModel: 'auto' } }, ask, firstTurn, record('r1', 9100, 0), record('title', 40, 0), of('r1', calling), result, secondTurn, of('r2', answer), of('r2', answer), record('r2', 9300, 9000)];
 }
 
 const cline = (modelInfo, first, second) => [
@@ -149,9 +164,11 @@ const shareGptTurns = [['human', ASK], ['function_call', JSON.stringify(chatCall
 export const LOGS = {
   pi: { records: pi() },
   opencode: { records: opencode() },
+  'opencode 2': { records: opencode2() },
   'Gemini CLI': { records: [{ sessionId: 'session', messages: gemini }], model: 'gemini-2.5-pro' },
   'Gemini CLI, as lines': { records: geminiLines, model: 'gemini-2.5-pro' },
   'Copilot CLI': { records: copilot() },
+  'Copilot CLI, later': { records: laterCopilot() },
   'Cline, cache within': { records: [cline({ modelId: MODEL }, { tokens: { prompt: 9100, cached: 0 } }, { tokens: { prompt: 9300, cached: 9000 } })] },
   'Cline, cache apart': { records: [cline({ modelId: MODEL }, { tokens: { prompt: 100, cached: 9000 } }, { tokens: { prompt: 100, cached: 9200 } })], cacheRead: null },
   'Cline SDK': { records: [{ version: 1, messages: cline({ id: MODEL }, { inputTokens: 100, cacheReadTokens: 0, cacheWriteTokens: 9000 }, { inputTokens: 300, cacheReadTokens: 9000 }) }] },

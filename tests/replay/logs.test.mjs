@@ -69,6 +69,7 @@ const output = (id) => ({ type: 'function_call_output', call_id: id, output: 'ok
 const item = (payload) => ({ type: 'response_item', payload });
 const event = (type, fields) => ({ type: 'event_msg', payload: { type, ...fields } });
 const counted = (tokens) => event('token_count', { info: { last_token_usage: { input_tokens: tokens, cached_input_tokens: 1000, output_tokens: 5 } } });
+const asRecord = ({ payload }) => ({ type: 'token_usage_record', payload: { usage: payload.info.last_token_usage } });
 const OPENING = [{ type: 'session_meta', payload: { base_instructions: { text: 'Be brief.' } } }, { type: 'turn_context', payload: { model: 'gpt-5.4' } }];
 const sizes = ({ calls }) => calls.map(({ upTo, input, cacheRead }) => [upTo, input + cacheRead]);
 
@@ -80,6 +81,8 @@ test('Codex: each request gets its count, wherever the version logs it', () => {
     [start, event('token_count', { info: null }), a, b, first, outputA, outputB, first, done, second],
     [start, a, b, outputA, outputB, first, event('agent_message', { message: 'Done' }), done, second],
     [start, first, a, b, outputA, outputB, second, done],
+    [start, a, b, asRecord(first), outputA, outputB, done, asRecord(second)],
+    [start, a, b, asRecord(first), first, outputA, outputB, done, asRecord(second), second],
   ]) {
     const transcript = read([...OPENING, ...records]);
     assert.deepEqual({ ...transcript, calls: sizes(transcript) }, { format: 'openai-responses', model: 'gpt-5.4', system: 'Be brief.', messages, calls: [[1, 3000], [5, 4000]] });
@@ -91,6 +94,13 @@ test('Codex: turns that were rolled back are left out', () => {
   const transcript = read([...OPENING, ...turn('One', 3000), ...turn('Two', 4000), event('thread_rolled_back', { num_turns: 1 }), ...turn('Three', 5000)]);
   assert.deepEqual(transcript.messages, ['One', 'Three'].flatMap((words) => [said(words), answer(words)]));
   assert.deepEqual(sizes(transcript), [[1, 3000], [3, 5000]]);
+});
+
+test('Codex: a message from another agent is input, and the baseline follows a compaction', () => {
+  const fromAgent = { type: 'agent_message', author: '/lead', content: [{ type: 'input_text', text: 'Start' }] };
+  const transcript = read([...OPENING, item(said('Hello')), item(fromAgent), item(answer('One')), counted(90_000), { type: 'compacted', payload: {} }, item(said('More')), item(answer('Two')), counted(80_000)]);
+  assert.deepEqual(sizes(transcript), [[2, 90_000], [4, 80_000]]);
+  assert.deepEqual(replay(transcript).baseline.turns.map(({ tokens, compacted }) => [tokens, compacted]), [[90_000, false], [80_000, true]]);
 });
 
 test('Codex: the earliest logs, with bare items, are read', () => {

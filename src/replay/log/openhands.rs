@@ -51,7 +51,7 @@ impl<'a> Conversation<'a> {
     fn read_metrics(&mut self, record: &Node<'a>) {
         self.draft.model = self.draft.model.or(record.at(&["agent", "llm", "model"]).text());
         self.draft.model = self.draft.model.or(record.at(&["metadata", "llm_config", "model"]).text());
-        record.any(&["stats", "metrics"]).walk("", &mut |key, node| {
+        record.any(&["stats", "metrics", "value"]).walk("", &mut |key, node| {
             if key == "token_usages" && node.has("response_id") {
                 let usage = Usage::named(
                     node,

@@ -72,7 +72,7 @@ pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
     }
     for entry in entries {
         match entry.str("type") {
-            "message" => add_message(&mut draft, entry),
+            _ if entry.get("message").has("role") => add_message(&mut draft, entry),
             "custom_message" => draft.say(message("user", list(parts(entry.get("content"), false)))),
             "branch_summary" => draft.say(message("user", list(parts(entry.get("summary"), false)))),
             "compaction" => draft.mark_compaction(),
