@@ -27,7 +27,7 @@ fn make_room(input_bytes: usize) {
 #[wasm_bindgen(js_name = readLog)]
 pub fn read_log(file: &[u8], wants_all: bool) -> Result<String, Error> {
     make_room(file.len());
-    replay::log::read(replay::log::text_of(file)?, if wants_all { Conversations::All } else { Conversations::Longest })
+    replay::log::read(&replay::log::text_of(file)?, if wants_all { Conversations::All } else { Conversations::Longest })
 }
 
 #[wasm_bindgen(js_name = replay)]

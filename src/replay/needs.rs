@@ -2,7 +2,7 @@
 //! and the prompt no longer does.
 
 use super::Replay;
-use super::quotes::{Voice, quotables, quotables_in};
+use super::quotes::{Voice, quotables_in};
 use super::result::{Excerpt, MissingText};
 use crate::base::json::Node;
 use crate::base::text;
@@ -20,8 +20,6 @@ struct Quote {
     text: String,
     /// The entries that hold it, in order.
     sources: Vec<Mention>,
-    /// The system prompt or the tools hold it, and those are never removed.
-    is_permanent: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -41,14 +39,16 @@ pub struct Needs {
     quotes: Vec<Quote>,
     /// For each call, those of the reply to it.
     by_call: Vec<Vec<Need>>,
+    /// The system prompt and the tools, which are never removed.
+    permanent: String,
 }
 
 impl Quote {
-    /// The latest entry that held it, if the agent had to read it there and `sight` has it nowhere.
+    /// The latest entry that held it, if the agent had to read it there and all such entries are removed.
     fn lost_from(&self, needed_as: Voice, sent: usize, sight: &Sight) -> Option<usize> {
         let earlier = &self.sources[..self.sources.partition_point(|source| source.entry < sent)];
         let is_removed = |source: &Mention| sight.is_removed.get(source.entry) == Some(&true);
-        if self.is_permanent || !earlier.iter().rev().all(is_removed) {
+        if !earlier.iter().rev().all(is_removed) {
             return None;
         }
         let is_coined_by_agent = earlier.first()?.voice != Voice::Given;
@@ -56,8 +56,7 @@ impl Quote {
         if is_habit || is_coined_by_agent && needed_as == Voice::Remark {
             return None;
         }
-        let source = earlier.iter().rfind(|source| matches!(source.voice, Voice::Given | Voice::Written))?;
-        (!text::contains(&sight.remains, &self.text)).then_some(source.entry)
+        earlier.iter().rfind(|source| matches!(source.voice, Voice::Given | Voice::Written)).map(|source| source.entry)
     }
 }
 
@@ -71,7 +70,7 @@ impl Needs {
             for entry in (call.entries..end).filter(|&entry| entries[entry].role == Role::Assistant) {
                 for (text, voice) in quotables_in(&entries[entry]).filter(|(_, voice)| *voice != Voice::Given) {
                     let quote = *numbers.entry(text).or_insert_with(|| {
-                        needs.quotes.push(Quote { text: text.into(), sources: Vec::new(), is_permanent: false });
+                        needs.quotes.push(Quote { text: text.into(), sources: Vec::new() });
                         needs.quotes.len() - 1
                     });
                     in_reply.push(Need { quote, mention: Mention { entry, voice } });
@@ -89,23 +88,24 @@ impl Needs {
                 }
             }
         }
-        let mut permanent: Vec<_> = replay.history.system.iter().flat_map(quotables_in).map(|(text, _)| text).collect();
+        let system = replay.history.system.iter().flat_map(|entry| &entry.parts);
+        needs.permanent.extend(system.flat_map(|part| [part.plain(), "\n"]));
         for node in [replay.recording.system, replay.recording.tools] {
-            node.walk("", &mut |_, node: &Node| permanent.extend(node.text().into_iter().flat_map(quotables)));
-        }
-        for &number in permanent.iter().filter_map(|text| numbers.get(text)) {
-            needs.quotes[number].is_permanent = true;
+            node.walk("", &mut |key, node: &Node| needs.permanent.extend([key, "\n", node.text().unwrap_or(""), "\n"]));
         }
         needs
     }
 
     /// What the reply to a call uses that is out of `sight`. The history is `sent`, then `unsent`.
     pub fn missing(&self, call: usize, sent: &[Entry], unsent: &[Entry], sight: &Sight) -> Vec<MissingText> {
-        let mut listed = FxHashSet::default();
+        let mut checked = FxHashSet::default();
         let lost = self.by_call.get(call).into_iter().flatten().filter_map(|need| {
             let quote = &self.quotes[need.quote];
             let source = quote.lost_from(need.mention.voice, sent.len(), sight)?;
-            listed.insert(need.quote).then(|| MissingText {
+            let is_missing = checked.insert(need.quote)
+                && !text::contains(&self.permanent, &quote.text)
+                && !sight.shows(sent, &quote.text);
+            is_missing.then(|| MissingText {
                 text: quote.text.clone(),
                 needed_by: excerpt(&unsent[need.mention.entry - sent.len()], &quote.text),
                 held_by: excerpt(&sent[source], &quote.text),
@@ -149,5 +149,12 @@ impl Sight {
             }
         }
         sight
+    }
+
+    /// Anywhere, also within a longer line, as in the results of a search.
+    fn shows(&self, sent: &[Entry], quote: &str) -> bool {
+        let kept = (0..sent.len()).rev().filter(|&entry| self.is_removed.get(entry) != Some(&true));
+        text::contains(&self.remains, quote)
+            || kept.flat_map(|entry| &sent[entry].parts).any(|part| text::contains(part.plain(), quote))
     }
 }

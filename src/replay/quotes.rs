@@ -22,7 +22,7 @@ pub enum Voice {
     Given,
 }
 
-pub fn quotables(text: &str) -> impl Iterator<Item = &str> {
+fn quotables(text: &str) -> impl Iterator<Item = &str> {
     let lines = text::line_ranges(text).filter(|line| line.len() >= SHORTEST_LINE).map(|line| {
         let line = &text[line];
         text::split_line_number(line).map_or(line, |(_, rest)| rest).trim()

@@ -12,12 +12,12 @@ const calls = (input, result = 'ok', id = `call_${Object.values(input).join().le
 ];
 
 /** What `later` lacks once `early` has left the window. */
-function lacking(early, later, extra) {
+function lacking(early, later, { recent = [], ...extra } = {}) {
   const chat = new Conversation('openai-chat');
   chat.user('Find the fault.');
   for (let step = 0; step < 8; step++) chat.step();
   const [task, ...steps] = chat.history;
-  const sent = [task, ...early, ...steps];
+  const sent = [task, ...early, ...steps, ...recent];
   const messages = [...sent, ...later];
   const [none, windowed] = replay({ model: chat.model, messages, ...extra }, { policies: ['sliding-window'], keepTurns: 2 }).runs;
   assert.equal(none.blindSteps, 0);
@@ -46,6 +46,12 @@ test('the agent\'s own phrases and commands are no loss', () => {
 test('editing a file that the agent wrote and can no longer see is a loss, in a call or a code block', () => {
   assert.ok(texts(lacking(calls({ content: FILE }), calls({ old: LINE, new: '' }))).includes(LINE));
   assert.ok(texts(lacking(says(`Writing.\n\`\`\`\n${FILE}\n\`\`\``), says(`Editing.\n\`\`\`\n${LINE}\n\`\`\``))).includes(LINE));
+});
+
+test('text that the prompt holds within a longer line is not missing', () => {
+  const [early, later] = [calls({ path: 'rows' }, FILE), calls({ old: LINE, new: '' })];
+  assert.ok(texts(lacking(early, later)).includes(LINE));
+  assert.deepEqual(lacking(early, later, { recent: calls({ pattern: 'await' }, `src/rows.ts:3:  ${LINE}`) }), []);
 });
 
 test('a long list is cut at ten, and an excerpt at whole characters', () => {

@@ -51,6 +51,8 @@ test('--json gives what replay does, with each flag applied', () => {
 test('standard input, a file saved on Windows and a model named in the file give the same table', () => {
   const { stdout } = cli(USUAL);
   assert.equal(cli(USUAL.with(1, '-'), { input: `\ufeff${text.replaceAll('\n', '\r\n\r\n')}` }).stdout, stdout);
+  const wide = Buffer.from(`\ufeff${text}`, 'utf16le');
+  for (const input of [wide, Buffer.from(wide).swap16()]) assert.equal(cli(USUAL.with(1, '-'), { input }).stdout, stdout);
   save('body.json', JSON.stringify(transcript));
   assert.equal(cli(['replay', 'body.json', '--max-tokens=12000']).stdout, stdout);
 });
@@ -113,11 +115,9 @@ test('a file cannot send codes to the terminal', () => {
 
 test('a file that cannot be used exits with 1 and names the cause', () => {
   save('cut.jsonl', Buffer.from(`${text}{"role":"user","content":"é`).subarray(0, -1));
-  save('wide.jsonl', Buffer.from(`\ufeff${text}`, 'utf16le'));
   save('huge.jsonl', '');
   truncateSync(join(cwd, 'huge.jsonl'), 256e6 + 1);
   assertFails(USUAL.with(1, 'cut.jsonl'), 1, new RegExp(`^cut.jsonl: Line ${transcript.messages.length + 1}: `));
-  assertFails(USUAL.with(1, 'wide.jsonl'), 1, /not UTF-8/);
   assertFails(USUAL.with(1, 'huge.jsonl'), 1, /limit of 256 MB/);
   assertFails(USUAL.with(1, 'missing.json'), 1, /^missing.json: .*no such file/);
   save('latin.json', Buffer.from('[\n{"role":"user","content":"é!"}]', 'latin1'));

@@ -60,7 +60,8 @@ impl<'a> Rollout<'a> {
     fn token_count(&mut self, usage: &Node, record: &Node) {
         let names = ["input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"];
         let usage = Usage::named(usage, names);
-        if usage.is_none_or(|usage| usage.input == 0.0) || self.last_count.replace(record.hash()) == Some(record.hash()) {
+        if usage.is_none_or(|usage| usage.input == 0.0) || self.last_count.replace(record.hash()) == Some(record.hash())
+        {
             return;
         }
         match self.draft.calls.last_mut().filter(|call| self.is_replying && call.usage.is_none()) {
@@ -96,8 +97,10 @@ pub fn read<'a>(records: &[Node<'a>]) -> Draft<'a> {
             ("turn_context", _) => draft.model = payload.get("model").text().or(draft.model),
             ("compacted", _) => draft.mark_compaction(),
             ("response_item", _) => rollout.item(payload, timestamp(record)),
-            ("event_msg", "token_count") => rollout.token_count(payload.at(&["info", "last_token_usage"]), payload.get("info")),
-("token_usage_record", _) if !has_count_events => rollout.token_count(payload.get("usage"), payload),
+            ("event_msg", "token_count") => {
+                rollout.token_count(payload.at(&["info", "last_token_usage"]), payload.get("info"))
+            }
+            ("token_usage_record", _) if !has_count_events => rollout.token_count(payload.get("usage"), payload),
             ("event_msg", "thread_rolled_back") => {
                 rollout.roll_back(count(payload.get("num_turns")).unwrap_or(0.0) as usize)
             }

@@ -22,9 +22,7 @@ fn sent_part<'a>(part: &Node<'a>) -> Option<Node<'a>> {
             Some(ai_sdk::reasoning(part.str("text"), part.at(&["metadata", "anthropic", "signature"]).text()))
         }
         // The contents of these two are in a text part.
-        "file" if !matches!(part.str("mime"), "text/plain" | "application/x-directory") => {
-            Some(file(part))
-        }
+        "file" if !matches!(part.str("mime"), "text/plain" | "application/x-directory") => Some(file(part)),
         "tool" => Some(tool(part).call(part.at(&["state", "input"]))),
         _ => None,
     }
@@ -73,7 +71,12 @@ fn add_reply<'a>(draft: &mut Draft<'a>, info: &Node<'a>, parts: &[Node<'a>]) {
         let tokens = step.last().map(|last| last.get("tokens")).filter(|tokens| !tokens.is_null());
         let is_only_step = step.len() == parts.len();
         let usage = tokens.or(is_only_step.then(|| info.get("tokens"))).and_then(usage);
-        let call = Call { at, model: info.get("modelID").text().or(info.at(&["model", "id"]).text()), usage, ..Call::default() };
+        let call = Call {
+            at,
+            model: info.get("modelID").text().or(info.at(&["model", "id"]).text()),
+            usage,
+            ..Call::default()
+        };
         draft.reply(message("assistant", list(content)), call);
         draft.messages.extend(step.iter().filter_map(result));
         at = step.iter().rev().find_map(|part| time(part.at(&["state", "time", "end"])));
