@@ -131,6 +131,8 @@ fn excerpt(entry: &Entry, quote: &str) -> Excerpt {
 #[derive(Default)]
 pub struct Sight {
     is_removed: Vec<bool>,
+    /// The entries that are not, of those that there were.
+    kept: Vec<usize>,
     /// The record, and what is left of the entries that were shortened.
     remains: String,
 }
@@ -139,6 +141,7 @@ impl Sight {
     pub fn of(engine: &Engine, shown: &Shown) -> Sight {
         let mut sight = Sight {
             is_removed: vec![false; engine.transcript.len()],
+            kept: Vec::new(),
             remains: shown.record.reminders.concat() + &shown.record.text,
         };
         // A mend is no policy's doing.
@@ -148,12 +151,13 @@ impl Sight {
                 sight.remains += &engine.shortened_text(removed.entry);
             }
         }
+        sight.kept = (0..sight.is_removed.len()).filter(|&entry| !sight.is_removed[entry]).collect();
         sight
     }
 
     /// Anywhere, also within a longer line, as in the results of a search.
     fn shows(&self, sent: &[Entry], quote: &str) -> bool {
-        let kept = (0..sent.len()).rev().filter(|&entry| self.is_removed.get(entry) != Some(&true));
+        let kept = self.kept.iter().copied().chain(self.is_removed.len()..sent.len());
         text::contains(&self.remains, quote)
             || kept.flat_map(|entry| &sent[entry].parts).any(|part| text::contains(part.plain(), quote))
     }

@@ -29,7 +29,7 @@ const FLAGS: Record<string, Flag> = {
 const PROXY_FLAGS = ['max-tokens', 'threshold', 'keep-turns', 'summary-model'];
 const OUTPUT_FLAGS = {
   'turn N': 'Print the prompt of request N, from 1, under --policy (default: auto)',
-  'no-sweep': 'Skip the sweep of retention, as --retention does. Twice as fast',
+  'no-sweep': 'Skip the sweep of retention, as --retention does. Much faster',
   json: 'Print the whole result, with every turn, as JSON',
   help: 'Print this text',
 };
