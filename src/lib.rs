@@ -7,21 +7,17 @@ pub mod api;
 pub mod base;
 #[cfg(all(target_arch = "wasm32", any(feature = "engine", feature = "replay")))]
 pub mod bindings;
-pub mod compact;
 pub mod conversations;
-pub mod decide;
 pub mod engine;
 pub mod formats;
 pub mod history;
-pub mod metrics;
 #[cfg(feature = "o200k")]
 pub mod o200k;
-pub mod recall;
-pub mod record;
+pub mod policy;
+pub mod reading;
 #[cfg(feature = "replay")]
 pub mod replay;
 pub mod request;
-pub mod scene;
+pub mod select;
 pub mod settings;
-pub mod sort;
 pub mod state;

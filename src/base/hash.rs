@@ -6,47 +6,6 @@ use xxhash_rust::xxh3::xxh3_64;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Hash(pub u64);
 
-/// A number for each fingerprint. Every table is one of these, so that the module holds one table's code.
-pub type Index = rustc_hash::FxHashMap<Hash, usize>;
-
-#[derive(Default)]
-pub struct Set(Index);
-
-impl Set {
-    /// False if it was there already.
-    #[inline(never)]
-    pub fn add(&mut self, hash: Hash) -> bool {
-        self.0.insert(hash, 0).is_none()
-    }
-
-    #[inline(never)]
-    pub fn has(&self, hash: Hash) -> bool {
-        self.0.contains_key(&hash)
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl Extend<Hash> for Set {
-    fn extend<I: IntoIterator<Item = Hash>>(&mut self, hashes: I) {
-        hashes.into_iter().for_each(|hash| _ = self.add(hash));
-    }
-}
-
-impl FromIterator<Hash> for Set {
-    fn from_iter<I: IntoIterator<Item = Hash>>(hashes: I) -> Set {
-        let mut set = Set::default();
-        set.extend(hashes);
-        set
-    }
-}
-
 impl Hash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Hash {
         Hash(xxh3_64(bytes.as_ref()))

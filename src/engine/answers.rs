@@ -1,14 +1,17 @@
 //! Takes in what happened outside: callbacks' replies and the provider's usage.
 
-use super::{Ask, Engine};
+use super::{Ask, Engine, Reply};
 use crate::base::cost::CostModel;
 use crate::base::error::{Code, Result};
 use crate::base::json::Node;
-use crate::compact::summary::Reply;
-use crate::decide::classify::Verdict;
 use crate::formats::usage::Usage;
-use crate::scene::Trigger;
-use crate::state::Backoff;
+use crate::policy::classify::Verdict;
+use crate::settings::PolicyName;
+use crate::state::{Backoff, Summary};
+
+/// For how many turns at most a callback is left alone.
+const LONGEST_HOLD: u32 = 4;
+const LONGEST_BACKOFF: u32 = 32;
 
 impl Engine {
     fn pay_for(&mut self, reply: &Reply, asked_tokens: u32) {
@@ -33,10 +36,10 @@ impl Engine {
         }
         let turn = self.state.tally.requests;
         match verdict {
-            Some(verdict) if verdict.allows_compaction() => self.state.classify_backoff = Backoff::default(),
+            Some(verdict) if verdict.allows_compaction() => self.state.pacing.classify_backoff = Backoff::default(),
             // Under `auto` a compaction stays due for many turns, and asking costs money too.
-            _ if self.settings.trigger() == Trigger::Priced || reply.failure.is_some() => {
-                self.state.classify_backoff.extend(turn + 1, 4)
+            _ if self.settings.policy == PolicyName::Auto || reply.failure.is_some() => {
+                self.state.pacing.classify_backoff.extend(turn + 1, LONGEST_HOLD)
             }
             _ => {}
         }
@@ -49,28 +52,30 @@ impl Engine {
         let progress = job.accept(reply, &self.counter);
         match progress {
             Ok(progress) => {
-                progress.covers.inspect(|&covers| self.state.add_summary(covers.0, covers, progress.text.clone()));
-                self.state.summary_backoff = Backoff::default();
+                if let Some(upto) = progress.upto {
+                    self.state.decisions.add_summary(upto, progress.seen, progress.text);
+                }
+                self.state.pacing.summary_backoff = Backoff::default();
                 if let Some(prompt) = job.prompt() {
-                    let ask = Ask::alone(self.settings.format, prompt, job.max_tokens);
+                    let ask = Ask::alone(self.settings.format, prompt, job.max_tokens());
                     self.job = Some(job);
                     return Some(ask);
                 }
             }
             Err(problem) => {
                 self.warn(format!("summary_failed: `summarize` {problem}, so its reply is not used."));
-                self.state.summary_backoff.extend(self.state.tally.requests + 1, 32);
+                self.state.pacing.summary_backoff.extend(self.state.tally.requests + 1, LONGEST_BACKOFF);
                 self.call.summary_failed = true;
             }
         }
-        self.state.preparing_until = 0;
+        self.state.pacing.preparing_until = 0;
         None
     }
 
     /// The caller has stopped waiting for the summary.
     pub fn abandon_summary(&mut self) {
         self.job = None;
-        self.state.preparing_until = 0;
+        self.state.pacing.preparing_until = 0;
     }
 
     pub fn observe(&mut self, usage: &Node) -> Result<()> {
@@ -90,28 +95,50 @@ impl Engine {
 
     pub fn observe_usage(&mut self, usage: &Usage) {
         let Some(sent) = self.state.last_request().filter(|sent| !sent.observed) else { return };
-        let gauge = self.state.calibration.gauge(&self.settings, true);
+        let (raw, cacheable) = (sent.raw, sent.cacheable);
+        let gauge = self.state.learnt.calibration.gauge(&self.settings, true);
         let distance = |raw: u32| {
             let ratio = f64::from(usage.input.max(1)) / f64::from(gauge.expected(raw).max(1));
             ratio.max(1.0 / ratio)
         };
         // Usage may come late, for the request before a compaction, or count a prompt that the server cut short.
-        let is_late = sent.raw_before / 4 > sent.raw / 3 && distance(sent.raw_before) < distance(sent.raw).min(1.6);
-        if is_late || usage.input < sent.raw / 3 || usage.input > self.settings.model.window.unwrap_or(u32::MAX) {
+        let is_late = sent.raw_before / 4 > raw / 3 && distance(sent.raw_before) < distance(raw).min(1.6);
+        let is_impossible =
+            usage.input < raw / 3 || !usage.is_summed && usage.input > self.settings.model.window.unwrap_or(u32::MAX);
+        if is_late || is_impossible {
             return;
         }
-        let (raw, cacheable) = (sent.raw, sent.cacheable);
-        if let Some(read) = usage.read.filter(|_| cacheable > 0) {
-            // Our own count of the prefix is rough, so a near miss is a hit.
-            let missed = 1000 - (u64::from(read) * 1250 / u64::from(cacheable)).min(1000) as u32;
-            self.state.missed_permille = (self.state.missed_permille * 7 + missed) / 8;
+        // A figure that says nothing of the request's size is still what was billed.
+        let learnt = &mut self.state.learnt;
+        if !usage.is_summed
+            && learnt.calibration.observe(&self.settings, raw, usage.input)
+            && let (Some(read), 1..) = (usage.read, cacheable)
+        {
+            learnt.note_cache(read, cacheable);
         }
-        self.state.calibration.observe(raw, usage.input);
         if let Some(sent) = &mut self.state.sent {
             sent.observed = true;
             sent.extended_cache |= usage.extended_cache;
         }
-        self.state.tally.observe(usage, &CostModel::learnt(&self.settings, &self.state));
+        let costs = self.state.costs(&self.settings);
+        self.state.tally.observe(&usage.billed(), &costs);
+    }
+
+    /// The newest summary, as JSON that `add_summary` takes.
+    pub fn latest_summary(&self) -> Option<String> {
+        serde_json::to_string(self.state.decisions.summaries.last()?).ok()
+    }
+
+    /// Takes in a summary that another compactor prepared. It is used only once it proves to be of this history.
+    pub fn add_summary(&mut self, json: &str) -> Result<()> {
+        let damaged =
+            |problem: String| Code::InvalidState.because(format!("The prepared summary is damaged: {problem}."));
+        let summary: Summary = serde_json::from_str(json).map_err(|error| damaged(error.to_string()))?;
+        if summary.upto > summary.anchor.len {
+            return Err(damaged("it holds positions that cannot be".into()));
+        }
+        self.prepared = Some(summary);
+        Ok(())
     }
 
     pub(super) fn warn(&mut self, warning: String) {
@@ -122,5 +149,5 @@ impl Engine {
 }
 
 fn is_usage_field(key: &str) -> bool {
-    key.contains("oken") || key == "raw" || key == "trafficType"
+    key.to_ascii_lowercase().contains("token") || key == "raw" || key == "trafficType"
 }

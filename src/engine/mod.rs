@@ -2,37 +2,39 @@
 //! answers what was asked, and may bring the history up to date.
 
 mod answers;
+mod call;
 mod commit;
+mod repeats;
 mod report;
 #[cfg(feature = "replay")]
 mod simulation;
-mod turn;
+mod sync;
+mod tools;
+mod warnings;
 
-pub use crate::compact::summary::Reply;
-pub use crate::decide::Cause;
+pub use crate::select::summary::Reply;
+pub use crate::state::Cause;
 pub use report::{Ask, Done, Removal, Removed, Shown, Step};
 
-use crate::base::cost::CostModel;
 use crate::base::error::{Code, Result};
 use crate::base::hash::Hash;
 use crate::base::json::Node;
-use crate::compact::summary::Job;
-use crate::decide::classify::Verdict;
 use crate::formats::Preamble;
-use crate::formats::tools;
-use crate::history::Transcript;
-use crate::history::{Counter, Tokenizer};
-use crate::metrics::Metrics;
-use crate::recall;
-use crate::record::Record;
-use crate::scene::Scene;
+use crate::history::{Counter, Tokenizer, Transcript};
+use crate::policy;
+use crate::policy::classify::Verdict;
+use crate::reading::Inputs;
+use crate::reading::lifetimes::{self, Sorted};
+use crate::reading::pins::{self, Opening};
+use crate::request::markers::Marking;
+use crate::request::{Record, View};
+use crate::select::summary::Job;
 use crate::settings::{Counting, Request, Settings};
-use crate::sort::lifetimes;
-use crate::sort::lifetimes::Sorted;
-use crate::sort::pins;
-use crate::sort::pins::Opening;
-use crate::state::State;
-use serde_json::Value;
+use crate::state::tally::Metrics;
+use crate::state::{Checkpoint, Learnt, State};
+
+/// What adds to the task is pinned while it takes at most this share of the ceiling.
+const ADDITIONS_SHARE: f64 = 0.25;
 
 pub struct Engine {
     pub settings: Settings,
@@ -48,6 +50,8 @@ pub struct Engine {
     shown: Option<Hash>,
     call: Call,
     job: Option<Job>,
+    /// A summary from another compactor, until there is a history to check it against.
+    prepared: Option<crate::state::Summary>,
     /// For the next report.
     warnings: Vec<String>,
 }
@@ -78,12 +82,24 @@ impl Engine {
             0
         };
         let model = Hash::of(&settings.model.name).and(settings.counting as usize).and(sample as usize);
-        if state.model != model {
-            (state.model, state.calibration, state.counts) = (model, Default::default(), Default::default());
-            (state.max_raw, state.max_bytes, state.missed_permille) = (None, None, 0);
+        if state.learnt.model != model {
+            (state.learnt, state.counts) = (Learnt::nothing_of(model), Default::default());
         }
-        let (transcript, preamble, pinned, record, shown, call, job, warnings) = Default::default();
-        Ok(Engine { settings, transcript, state, counter, preamble, pinned, record, shown, call, job, warnings })
+        let (transcript, preamble, pinned, record, shown, call, job, prepared, warnings) = Default::default();
+        Ok(Engine {
+            settings,
+            transcript,
+            state,
+            counter,
+            preamble,
+            pinned,
+            record,
+            shown,
+            call,
+            job,
+            prepared,
+            warnings,
+        })
     }
 
     /// Replaces the history from message `from` on. False if a message must be sent again without samples.
@@ -109,96 +125,75 @@ impl Engine {
         self.call = Call { request, ..Call::default() };
     }
 
-    pub fn scene(&self) -> Scene<'_> {
-        let Engine { settings, transcript, preamble, counter, state, .. } = self;
-        // What opens a history that has lost its start is not the task.
-        let opening = if state.lost > 0 { Opening::default() } else { Opening::of(transcript) };
-        Scene { settings, transcript, preamble, counter, state, opening, held: pins::held(transcript, &self.pinned) }
+    pub fn inputs(&self) -> Inputs<'_> {
+        let Engine { settings, transcript, preamble, counter, .. } = self;
+        let (gap, additions) = (self.state.seen.gap, crate::select::part_of(settings.ceiling, ADDITIONS_SHARE));
+        let opening = Opening::of(transcript, gap);
+        let pinned = pins::pinned(transcript, opening, &self.pinned, counter, additions);
+        Inputs { settings, transcript, preamble, counter, gap, opening, pinned }
+    }
+
+    fn checkpoint(&self) -> Option<(&Checkpoint, &Record)> {
+        self.state.decisions.checkpoint().zip(self.record.as_ref().map(|(_, record)| record))
+    }
+
+    /// The decisions as they stand.
+    fn view(&self) -> View<'_> {
+        let State { decisions, facts, seen, .. } = &self.state;
+        View {
+            checkpoint: self.checkpoint(),
+            clips: &decisions.clips,
+            bare_until: decisions.bare_until,
+            facts: &facts.list,
+            sent_entries: seen.anchor.len,
+        }
+    }
+
+    fn marking(&self) -> Marking<'_> {
+        Marking {
+            settings: &self.settings,
+            in_preamble: &self.preamble.markers,
+            remembered: self.state.sent.as_ref().map_or(&[], |sent| &sent.marked),
+            all_are_ours: self.state.last_request().is_none()
+                && self.transcript.ours.first().is_some_and(|&entry| entry < 32),
+        }
     }
 
     /// The record's text, then those of the notes that follow it.
     pub fn record_texts(&self) -> Vec<String> {
-        self.checkpoint().map(|(_, record)| record.texts()).unwrap_or_default()
+        self.checkpoint().map(|(_, record)| record.strings()).unwrap_or_default()
     }
 
     pub fn sort(&self) -> Vec<Sorted> {
-        lifetimes::sort(&self.transcript, &self.settings, &self.counter, &self.pinned)
+        lifetimes::sort(&self.inputs(), policy::keep_turns(&self.settings))
     }
 
     pub fn remember(&mut self, text: &str) -> Result<()> {
         if text.trim().is_empty() {
             return Err(Code::InvalidOptions.because("`remember` needs the text of a fact."));
         }
-        self.state.remember(text);
+        self.state.facts.add(text, None);
         Ok(())
     }
 
     /// Whether there was such a fact.
     pub fn forget(&mut self, text: &str) -> bool {
-        let before = self.state.facts.len();
-        self.state.facts.retain(|fact| fact.text != text);
-        self.state.facts.len() < before
-    }
-
-    /// The newest summary, as JSON that `add_summary` takes.
-    pub fn latest_summary(&self) -> Option<String> {
-        serde_json::to_string(self.state.summaries.last()?).ok()
-    }
-
-    /// Takes in a summary that another compactor prepared. It is used only if it is of this history.
-    pub fn add_summary(&mut self, json: &str) -> Result<()> {
-        let summary: crate::state::Summary = serde_json::from_str(json)
-            .map_err(|error| Code::InvalidState.because(format!("The prepared summary is damaged: {error}.")))?;
-        if self.state.summaries.iter().all(|known| known.upto < summary.upto) && summary.upto <= summary.anchor.0 {
-            self.state.add_summary(summary.upto, summary.anchor, summary.text);
-            self.state.preparing_until = 0;
+        let was_known = self.state.facts.forget(text);
+        if was_known {
+            // A summary that was written from the request's own messages may have copied it.
+            for summary in self.state.decisions.summaries.iter_mut().filter(|summary| summary.text.contains(text)) {
+                summary.text = summary.text.replace(text, "[forgotten]");
+            }
+            self.record = None;
         }
-        Ok(())
+        was_known
     }
 
     pub fn save(&self) -> String {
         self.state.save()
     }
 
-    pub fn recall(&self, query: &str) -> Option<String> {
-        recall::recall(&self.transcript, &self.state, query).map(|(_, text)| text)
-    }
-
     pub fn metrics(&self) -> Metrics<'_> {
-        self.state.tally.metrics(CostModel::learnt(&self.settings, &self.state).is_priced)
-    }
-
-    pub fn tools(&self) -> Vec<Value> {
-        tools::TOOLS.iter().map(|tool| self.settings.format.tool(tool)).collect()
-    }
-
-    /// The result of one of the agent's tools. Its mistakes are answered in words, so that it can try again.
-    pub fn run_tool(&mut self, name: &str, input: &Node) -> Option<String> {
-        let [argument, _] = tools::TOOLS.iter().find(|tool| tool.name == name)?.argument;
-        let parsed: Option<Value> = input.text().and_then(|json| serde_json::from_str(json).ok());
-        let text = parsed.as_ref().map_or(input.str(argument), |parsed| parsed[argument].as_str().unwrap_or(""));
-        let facts = || {
-            self.state
-                .facts
-                .iter()
-                .map(|fact| &*fact.text)
-                .chain([text])
-                .map(|fact| self.counter.text(fact))
-                .sum::<u32>()
-        };
-        Some(match name {
-            tools::COMPACT => {
-                self.state.requested_by_agent = true;
-                "Earlier turns will be condensed before your next step, if there is enough to gain. Carry on.".into()
-            }
-            _ if text.trim().is_empty() => format!("Give `{argument}` as a string."),
-            tools::RECALL => recall::recall_page(&self.transcript, &self.state, text),
-            // Facts are never removed, so too many would end the conversation.
-            _ if facts() > self.settings.ceiling / 5 => "Not remembered: there is no room for a fact that long.".into(),
-            _ => {
-                self.state.remember(text);
-                "Remembered.".into()
-            }
-        })
+        self.state.tally.metrics(self.state.costs(&self.settings).is_priced)
     }
 }

@@ -1,16 +1,16 @@
 //! What a step hands back.
 
-use crate::base::order;
-use crate::compact::summary;
-use crate::decide::Cause;
 use crate::formats::Format;
 use crate::history::Reference;
 use crate::history::Role;
 use crate::history::patch::{Op, Output};
-use crate::record::Record;
+use crate::reading::Inputs;
 use crate::request::Layout;
-use crate::scene::Scene;
+use crate::request::Record;
+use crate::select::summary;
+use crate::state::Cause;
 use crate::state::Checkpoint;
+use crate::state::{State, Topic};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -68,8 +68,11 @@ pub struct Done {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Removal {
+    /// The record stands in for it.
     Condensed,
+    /// Only its ends are sent.
     Shortened,
+    /// The provider would have rejected some of it.
     Mended,
 }
 
@@ -104,7 +107,12 @@ pub struct RecordReport {
 }
 
 impl Shown {
-    pub(super) fn of(scene: &Scene, layout: &Layout, checkpoint: Option<(&Checkpoint, &Record)>) -> Shown {
+    pub(super) fn of(
+        inputs: &Inputs,
+        state: &State,
+        layout: &Layout,
+        checkpoint: Option<(&Checkpoint, &Record)>,
+    ) -> Shown {
         let upto = layout.live.range.start;
         let mut is_kept = vec![false; upto];
         let kept = layout.pieces[layout.body..layout.live_start].iter().filter(|piece| piece.entry().is_some());
@@ -113,31 +121,31 @@ impl Shown {
         let shortened = layout.shortened.iter().map(|&entry| (entry, Removal::Shortened));
         let mended = layout.mends.iter().filter(|mend| mend.lost_content).map(|mend| (mend.entry, Removal::Mended));
         let mut removed: Vec<_> = condensed.chain(shortened).chain(mended).collect();
-        order::sort_by(&mut removed, |(entry, _)| [*entry]);
+        removed.sort_by_key(|(entry, _)| *entry);
         removed.dedup_by_key(|(entry, _)| *entry);
         let describe = |(entry, how)| Removed {
-            r#ref: scene.reference(entry),
-            index: scene.transcript.entries[entry].source,
+            r#ref: inputs.reference(entry),
+            index: inputs.transcript.entries[entry].source,
             how,
             entry,
         };
 
         let mut record = RecordReport {
-            facts: scene.state.facts.iter().map(|fact| fact.text.clone()).collect(),
+            facts: state.facts.list.iter().map(|fact| fact.text.clone()).collect(),
             ..RecordReport::default()
         };
         if let Some((checkpoint, written)) = checkpoint {
-            let summary = Record::summary(scene, checkpoint);
+            let summary = Record::summary(state, checkpoint).map_or("", |(_, text)| text);
             let points =
                 |headings: &[&str]| summary::section(summary, headings).into_iter().map(String::from).collect();
-            let (ledger, mut texts) = (checkpoint.ledger.clone(), written.texts());
+            let (list, mut texts) = (|topic| checkpoint.body.list(topic, inputs.transcript), written.strings());
             record = RecordReport {
                 text: texts.remove(0),
                 reminders: texts,
                 summary: summary.into(),
-                files_examined: ledger.examined,
-                files_changed: ledger.changed,
-                commands: ledger.commands,
+                files_examined: list(Topic::Examined),
+                files_changed: list(Topic::Changed),
+                commands: list(Topic::Action),
                 decisions: points(&["decisions"]),
                 plan: points(&["plan", "next steps", "remaining", "what is left"]),
                 ..record

@@ -56,7 +56,6 @@ fn blank(source: usize, role: Role) -> Entry {
         markers: Vec::new(),
         flaw: None,
         ends_request: false,
-        observation: false,
         ours: false,
         speaker: String::new(),
         loads_tools: false,

@@ -1,8 +1,7 @@
 //! The neutral view of a message.
 
-use super::action::{self, Action};
+use super::Readable;
 use crate::base::hash::Hash;
-use crate::base::text::rules::Firmness;
 use crate::history::patch::{Op, Path};
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
@@ -33,8 +32,6 @@ pub struct Entry {
     pub flaw: Option<Box<Flaw>>,
     /// The provider acts on it only if nothing follows it.
     pub ends_request: bool,
-    /// Tool output that an agent sends in the user role.
-    pub observation: bool,
     /// A record or a note of ours, in a result that was carried forward.
     pub ours: bool,
     /// Who wrote it, where the format names them. Otherwise empty.
@@ -48,12 +45,6 @@ pub struct Entry {
 pub struct PartId {
     pub entry: usize,
     pub part: usize,
-}
-
-impl PartId {
-    pub fn key(self) -> Hash {
-        Hash(self.entry as u64).and(self.part)
-    }
 }
 
 #[derive(Debug)]
@@ -94,9 +85,7 @@ impl std::ops::Add for Images {
 /// What is worked out about a part only once it is about to leave the prompt.
 #[derive(Debug, Default)]
 pub struct Memo {
-    action: OnceCell<Action>,
-    unpacked: OnceCell<Option<String>>,
-    pub rules: OnceCell<Vec<(Range<usize>, Firmness)>>,
+    readable: OnceCell<Option<Readable>>,
     /// The token cap that it was last shortened to, the bytes that were kept, and their tokens.
     pub shortened: Cell<Option<(u32, usize, u32)>>,
 }
@@ -231,21 +220,27 @@ impl Part {
         self.memo.get_or_init(Box::default)
     }
 
-    /// What a call does, or text that an agent writes in place of one.
-    pub fn action(&self) -> &Action {
-        self.memo()
-            .action
-            .get_or_init(|| if self.is_text() { Action::in_text(&self.text) } else { Action::of(&self.text) })
+    /// A call's arguments.
+    pub fn arguments(&self) -> &Readable {
+        static NONE: std::sync::LazyLock<Readable> = std::sync::LazyLock::new(Readable::default);
+        let read = || Some(Readable::parse(&self.text).unwrap_or_else(|| Readable::of_text(&self.text)));
+        self.memo().readable.get_or_init(read).as_ref().unwrap_or(&NONE)
     }
 
-    /// The text as one would read it, with no JSON escapes. Excerpts are ranges of this.
+    /// A JSON result, if it wraps text whose line breaks are escaped in it.
+    pub fn unpacked(&self) -> Option<&Readable> {
+        if self.result().is_none() || !self.text.starts_with(['{', '[', '"']) {
+            return None;
+        }
+        let read = || crate::base::text::find(&self.text, "\\n").and_then(|_| Readable::parse(&self.text));
+        self.memo().readable.get_or_init(read).as_ref()
+    }
+
+    /// The text as one would read it, with no JSON escapes.
     pub fn plain(&self) -> &str {
         match self.kind {
-            Kind::Call(_) => &self.action().text,
-            Kind::Result(_) if self.text.starts_with(['{', '[']) => {
-                self.memo().unpacked.get_or_init(|| action::unpack(&self.text)).as_ref().unwrap_or(&self.text)
-            }
-            _ => &self.text,
+            Kind::Call(_) => &self.arguments().text,
+            _ => self.unpacked().map_or(&self.text, |unpacked| &unpacked.text),
         }
     }
 
@@ -293,9 +288,13 @@ impl Entry {
         self.has(|part| part.result().is_some_and(|link| link.side == Side::Client))
     }
 
-    /// Whether it holds something that a person wrote or attached.
-    pub fn is_typed(&self) -> bool {
-        self.role == Role::User && !self.observation && !self.ours
+    /// The fingerprint that version 1 of the state knew it by.
+    pub fn fingerprint_v1(&self) -> Hash {
+        let known = self
+            .parts
+            .iter()
+            .filter(|part| part.content_v1 != Hash(0) || !part.is_text() && !matches!(part.kind, Kind::Lasting));
+        self.role.fingerprint(known.map(|part| fingerprint_of(part.link(), part.call().is_some(), part.content_v1)))
     }
 
     pub fn first_text(&self) -> &str {

@@ -1,5 +1,22 @@
-use crate::history::Transcript;
+use super::Transcript;
+use serde::{Deserialize, Serialize};
 use std::fmt;
+
+/// The entries that the caller's store has dropped: `len` of them, before the entry that is now at `at`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    pub at: usize,
+    pub len: usize,
+    /// The task went with them.
+    pub took_opening: bool,
+}
+
+impl Gap {
+    /// Where an entry stands in the whole conversation.
+    pub fn position(self, entry: usize) -> usize {
+        if entry < self.at { entry } else { entry + self.len }
+    }
+}
 
 /// Names an entry, as in `m12kq`: its position, then two letters of its fingerprint, so that a reference
 /// from another branch of the conversation finds nothing instead of something else.
@@ -10,23 +27,25 @@ pub struct Reference {
 }
 
 impl Reference {
-    pub fn to(transcript: &Transcript, entry: usize, lost: usize) -> Reference {
+    pub fn to(transcript: &Transcript, entry: usize, gap: Gap) -> Reference {
         let fingerprint = transcript.entries.get(entry).map_or(0, |entry| entry.fingerprint.short());
         let check = [fingerprint / 26 % 26, fingerprint % 26].map(|letter| b'a' + letter as u8);
-        Reference { position: lost + entry, check }
+        Reference { position: gap.position(entry), check }
     }
 
     pub fn parse(text: &str) -> Option<Reference> {
         let text = text.trim().trim_matches(['[', ']']).strip_prefix('m')?;
         let (digits, letters) = text.split_at_checked(text.len().checked_sub(2)?)?;
         let check: [u8; 2] = letters.as_bytes().try_into().ok()?;
-        Some(Reference { position: digits.parse().ok()?, check }).filter(|_| check.iter().all(u8::is_ascii_lowercase))
+        let position = digits.parse().ok()?;
+        check.iter().all(u8::is_ascii_lowercase).then_some(Reference { position, check })
     }
 
-    pub fn find(self, transcript: &Transcript, lost: usize) -> Option<usize> {
-        [lost, 0].into_iter().find_map(|lost| {
-            let entry = self.position.checked_sub(lost).filter(|&entry| entry < transcript.len())?;
-            (Reference::to(transcript, entry, lost) == self).then_some(entry)
+    /// Looks in a history with this gap, and in a whole one, since a caller may keep both.
+    pub fn find(self, transcript: &Transcript, gap: Gap) -> Option<usize> {
+        [gap, Gap::default()].into_iter().find_map(|gap| {
+            let entry = self.position.checked_sub(gap.len)?;
+            (entry < transcript.len() && Reference::to(transcript, entry, gap) == self).then_some(entry)
         })
     }
 }
@@ -37,7 +56,7 @@ impl fmt::Display for Reference {
     }
 }
 
-impl serde::Serialize for Reference {
+impl Serialize for Reference {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }

@@ -3,7 +3,7 @@
 use super::luck::Luck;
 use super::recording::{RecordedCall, RecordedUsage, Recording};
 use crate::history::{Role, Transcript};
-use crate::sort::Structure;
+use crate::reading::Structure;
 use std::collections::BTreeMap;
 
 /// Between calls whose time was not recorded.

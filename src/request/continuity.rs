@@ -3,8 +3,8 @@
 use super::{Layout, Piece};
 use crate::base::hash::Hash;
 use crate::history::total;
-use crate::scene::Scene;
-use crate::state::{Anchor, Sent};
+use crate::reading::Inputs;
+use crate::state::{Anchor, Sent, State};
 
 const TRAIL: usize = 32;
 
@@ -22,18 +22,18 @@ pub struct Continuity {
 }
 
 impl Continuity {
-    pub fn of(scene: &Scene, layout: &Layout) -> Continuity {
+    pub fn of(inputs: &Inputs, state: &State, layout: &Layout) -> Continuity {
         let (system, body) = layout.pieces.split_at(layout.body);
         let head = system
             .iter()
-            .fold(scene.preamble.fingerprint.then(scene.state.model), |hash, piece| hash.then(piece.fingerprint));
+            .fold(inputs.preamble.fingerprint.then(state.learnt.model), |hash, piece| hash.then(piece.fingerprint));
         let mut prefixes = Vec::with_capacity(body.len() + 1);
         prefixes.push(Hash(0));
         body.iter().for_each(|piece| prefixes.push(prefixes[prefixes.len() - 1].then(piece.fingerprint)));
-        let opening = body.iter().take_while(|piece| piece.at < scene.opening.end).count();
+        let opening = body.iter().take_while(|piece| piece.at < inputs.opening.end).count();
         let mut continuity =
             Continuity { head, prefixes, opening, shared: 0, extends: true, head_changed: false, has_rival: false };
-        if let Some(sent) = &scene.state.sent {
+        if let Some(sent) = &state.sent {
             continuity.compare(sent);
         }
         continuity
@@ -41,15 +41,17 @@ impl Continuity {
 
     fn compare(&mut self, sent: &Sent) {
         (self.head_changed, self.has_rival) = (sent.head != self.head, sent.has_rival);
-        let Anchor(len, hash) = sent.body;
+        let Anchor { len, chain: hash } = sent.body;
         self.extends = !self.head_changed && self.prefixes.get(len) == Some(&hash);
         let mut known = (0..len).rev().zip(sent.trail.iter().copied()).chain([sent.opening]);
         let is_shared =
             |(len, short): &(usize, u32)| self.prefixes.get(*len).is_some_and(|hash| hash.short() == *short);
-        self.shared = match () {
-            _ if self.extends => len,
-            _ if self.head_changed => 0,
-            _ => known.find(is_shared).map_or(0, |(len, _)| len),
+        self.shared = if self.extends {
+            len
+        } else if self.head_changed {
+            0
+        } else {
+            known.find(is_shared).map_or(0, |(len, _)| len)
         };
     }
 
@@ -81,8 +83,8 @@ impl Continuity {
     }
 
     /// The raw tokens of the first `pieces` of the body, with all that comes before it.
-    pub fn tokens_before(scene: &Scene, layout: &Layout, pieces: usize) -> u32 {
-        scene.preamble.tokens() + total(layout.pieces[..layout.body + pieces].iter().map(|piece| piece.tokens))
+    pub fn tokens_before(inputs: &Inputs, layout: &Layout, pieces: usize) -> u32 {
+        inputs.preamble.tokens() + total(layout.pieces[..layout.body + pieces].iter().map(|piece| piece.tokens))
     }
 
     /// What the next request will be compared with.
@@ -90,7 +92,7 @@ impl Continuity {
         let len = self.prefixes.len() - 1;
         Sent {
             head: self.head,
-            body: Anchor(len, self.prefixes[len]),
+            body: Anchor { len, chain: self.prefixes[len] },
             trail: self.prefixes[..len].iter().rev().take(TRAIL).map(|hash| hash.short()).collect(),
             opening: (self.opening, self.prefixes[self.opening].short()),
             ..Sent::default()

@@ -1,19 +1,20 @@
 //! Derives the request from the history and the decisions: pinned messages, the record, then live turns, mended.
 
-use super::{Origin, Piece};
+use super::roles::{self, Roles};
+use super::{Origin, Piece, Record, clip};
 use crate::base::hash::Hash;
-use crate::base::models::{Reasoning, Vendor};
-use crate::base::order;
+use crate::base::models::Reasoning;
 use crate::base::text;
-use crate::compact::clip;
 use crate::formats::{Answer, Rules};
+use crate::history::Images;
 use crate::history::markup;
-use crate::history::{Kind, PartId, Role};
 use crate::history::{MESSAGE_OVERHEAD, total};
-use crate::record::Record;
-use crate::scene::Scene;
-use crate::sort::{Structure, Unanswered};
+use crate::history::{PartId, Role};
+use crate::reading::Inputs;
+use crate::reading::{Structure, Unanswered};
+use crate::reading::{Voice, is_typed, voice};
 use crate::state::{Checkpoint, Clip, Fact};
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 const NO_RESULT: &str = "No result was recorded: the call was interrupted or cancelled.";
@@ -26,6 +27,9 @@ pub struct View<'a> {
     pub checkpoint: Option<(&'a Checkpoint, &'a Record)>,
     pub clips: &'a [Clip],
     pub bare_until: usize,
+    pub facts: &'a [Fact],
+    /// How many entries the last request was made from. A new note goes after those.
+    pub sent_entries: usize,
 }
 
 pub struct Mend {
@@ -44,6 +48,7 @@ pub struct Layout<'a> {
     /// The system prompt and tools included.
     pub raw: u32,
     pub bytes: usize,
+    pub images: Images,
     /// For each fact that is not in the record, its id and the entry that its note stands before.
     pub placed: Vec<(u32, usize)>,
     pub mends: Vec<Mend>,
@@ -51,11 +56,13 @@ pub struct Layout<'a> {
 }
 
 struct Builder<'s, 'a> {
-    scene: &'s Scene<'a>,
+    inputs: &'s Inputs<'a>,
     view: View<'s>,
     rules: Rules,
     pieces: Vec<Piece<'a>>,
-    body: usize,
+    roles: Roles,
+    /// The facts that the record states, if the history has notes of ours that may state them too.
+    recorded: FxHashSet<String>,
     /// The next piece did not follow the last one in the history.
     at_seam: bool,
     mends: Vec<Mend>,
@@ -63,17 +70,31 @@ struct Builder<'s, 'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(scene: &Scene<'a>, view: View) -> Layout<'a> {
-        let (transcript, rules) = (scene.transcript, scene.settings.format.rules());
+    pub fn of(inputs: &Inputs<'a>, view: View) -> Layout<'a> {
+        let (transcript, rules) = (inputs.transcript, inputs.settings.format.rules());
         let upto = view.checkpoint.map_or(0, |(checkpoint, _)| checkpoint.upto);
         let mut pieces = Vec::with_capacity(transcript.len() - upto + 8);
-        pieces
-            .extend(transcript.system.iter().map(|entry| Piece::of(scene, entry, 0)).filter(|piece| !piece.is_empty()));
+        pieces.extend(
+            transcript.system.iter().map(|entry| Piece::of(inputs, entry, 0)).filter(|piece| !piece.is_empty()),
+        );
         let body = pieces.len();
-        let mut builder =
-            Builder { scene, view, rules, pieces, body, at_seam: true, mends: Vec::new(), shortened: Vec::new() };
+        let mut builder = Builder {
+            inputs,
+            view,
+            rules,
+            pieces,
+            roles: Roles::default(),
+            recorded: FxHashSet::default(),
+            at_seam: true,
+            mends: Vec::new(),
+            shortened: Vec::new(),
+        };
         if let Some((checkpoint, record)) = view.checkpoint {
-            for stretch in scene.stretches(&checkpoint.kept, upto) {
+            if !transcript.ours.is_empty() {
+                let recorded = view.facts.iter().filter(|fact| fact.id < checkpoint.facts_below);
+                builder.recorded = recorded.map(|fact| markup::fact_note(&fact.text)).collect();
+            }
+            for stretch in inputs.stretches(&checkpoint.kept, upto) {
                 builder.add_stretch(&Structure::of(transcript, stretch, rules), Vec::new());
                 builder.at_seam = true;
             }
@@ -85,7 +106,7 @@ impl<'a> Layout<'a> {
         let facts = builder.unrecorded_facts(&live);
         let note = |&(fact, since): &(&Fact, usize)| {
             let before = live.next_insertion(since).unwrap_or(since);
-            (since, Piece::said(scene, Role::User, markup::fact_note(&fact.text), before))
+            (since, Piece::said(inputs, Role::User, markup::fact_note(&fact.text), before))
         };
         let mut notes: Vec<_> = facts.iter().map(note).collect();
         if let Some((checkpoint, record)) = view.checkpoint {
@@ -99,8 +120,9 @@ impl<'a> Layout<'a> {
 
         let Builder { pieces, mends, shortened, .. } = builder;
         Layout {
-            raw: scene.preamble.tokens() + total(pieces.iter().map(|piece| piece.tokens)),
+            raw: inputs.preamble.tokens() + total(pieces.iter().map(|piece| piece.tokens)),
             bytes: pieces.iter().map(|piece| piece.bytes).fold(0, usize::saturating_add),
+            images: pieces.iter().fold(Images::default(), |all, piece| all + piece.images),
             placed: facts.iter().map(|(fact, before)| (fact.id, *before)).collect(),
             live_start: live_start.min(pieces.len()),
             pieces,
@@ -117,11 +139,12 @@ impl<'a> Layout<'a> {
 }
 
 /// A new note goes after what was already sent but, if it can, ahead of a message that the user has just typed.
-pub fn place_for_note(scene: &Scene, live: &Structure) -> usize {
-    let (entries, end) = (&scene.transcript.entries, live.range.end);
-    let earliest = scene.state.seen.anchor.0.max(scene.opening.end).max(live.range.start);
-    let before_user =
-        end.checked_sub(1).filter(|&last| last >= earliest && entries[last].is_typed() && live.can_insert(last));
+pub fn place_for_note(inputs: &Inputs, live: &Structure, sent_entries: usize) -> usize {
+    let end = live.range.end;
+    let earliest = sent_entries.max(inputs.opening.end).max(live.range.start);
+    let before_user = end
+        .checked_sub(1)
+        .filter(|&last| last >= earliest && is_typed(inputs.transcript, last) && live.can_insert(last));
     before_user.or_else(|| (live.range.start..=end).rev().find(|&at| live.can_insert(at))).unwrap_or(live.range.start)
 }
 
@@ -130,16 +153,18 @@ impl<'s, 'a> Builder<'s, 'a> {
         self.view.checkpoint.is_some_and(|(checkpoint, _)| fact.id < checkpoint.facts_below)
     }
 
-    fn unrecorded_facts(&self, live: &Structure) -> Vec<(&'a Fact, usize)> {
-        let (entries, state) = (&self.scene.transcript.entries, self.scene.state);
-        let mut facts = state.facts.iter().filter(|fact| !self.is_recorded(fact)).peekable();
+    fn unrecorded_facts(&self, live: &Structure) -> Vec<(&'s Fact, usize)> {
+        let transcript = self.inputs.transcript;
+        let mut facts = self.view.facts.iter().filter(|fact| !self.is_recorded(fact)).peekable();
         if facts.peek().is_none() {
             return Vec::new();
         }
-        let free = place_for_note(self.scene, live);
-        let ours: Vec<_> = entries[live.range.clone()].iter().filter(|entry| entry.ours).collect();
+        let free = place_for_note(self.inputs, live, self.view.sent_entries);
+        let ours = transcript.ours.iter().filter(|entry| live.range.contains(entry));
+        let stated: FxHashSet<_> =
+            ours.flat_map(|&entry| markup::fact_items(transcript.entries[entry].first_text())).collect();
         facts
-            .filter(|fact| !ours.iter().any(|entry| markup::states_fact(entry.first_text(), &fact.text)))
+            .filter(|fact| stated.is_empty() || !stated.contains(&*markup::fact_item(&fact.text)))
             .map(|fact| (fact, fact.before.filter(|&before| live.next_insertion(before).is_some()).unwrap_or(free)))
             .collect()
     }
@@ -150,15 +175,17 @@ impl<'s, 'a> Builder<'s, 'a> {
             0..0,
             structure.strays.iter().filter_map(|&stray| Some((stray.entry + 1, self.stray_note(structure, stray)?))),
         );
-        order::sort_by(&mut notes, |(since, note)| [note.at, *since]);
+        notes.sort_by_key(|(since, note)| [note.at, *since]);
         let mut notes = notes.into_iter().map(|(_, note)| note).peekable();
         let mut answers: Vec<_> =
             structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
-        order::sort_by(&mut answers, |(entry, _)| [*entry]);
+        answers.sort_by_key(|(entry, _)| [*entry]);
         let (mut answers, mut strays) = (&answers[..], &structure.strays[..]);
         for index in structure.range.start..=structure.range.end {
             while let Some(note) = notes.next_if(|note| note.at <= index) {
+                self.at_seam = true;
                 self.push(note);
+                self.at_seam = true;
             }
             if index < structure.range.end {
                 let here =
@@ -179,51 +206,52 @@ impl<'s, 'a> Builder<'s, 'a> {
     }
 
     fn answer(&self, call: PartId) -> Option<Answer> {
-        let part = self.scene.transcript.part(call)?;
-        self.scene.settings.format.answer(part.call()?, part.place, NO_RESULT)
+        let part = self.inputs.transcript.part(call)?;
+        self.inputs.settings.format.answer(part.call()?, part.place, NO_RESULT)
     }
 
     /// A result with no call cannot be sent as one, so its start is quoted.
     fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<Piece<'a>> {
-        let transcript = self.scene.transcript;
-        let result = transcript.part(stray).filter(|_| transcript.is_output(stray))?;
+        let transcript = self.inputs.transcript;
+        let result = transcript
+            .part(stray)
+            .filter(|part| part.result().is_some_and(|link| link.side != crate::history::Side::Approval))?;
         let before = structure.next_insertion(stray.entry + 1)?;
         let mut note = format!(
             "A tool result [{}] came with no call. Its start, as quoted data:\n",
-            self.scene.reference(stray.entry)
+            self.inputs.reference(stray.entry)
         );
-        markup::quoted_block(markup::HISTORY, "", text::head(&result.text, STRAY_BYTES), &mut note);
-        Some(Piece::said(self.scene, Role::User, markup::note(&note), before))
+        markup::quoted_block(markup::OUTPUTS, "", text::head(&result.text, STRAY_BYTES), &mut note);
+        Some(Piece::said(self.inputs, Role::User, markup::note(&note), before))
     }
 
     fn add_entry(&mut self, index: usize, answers: &[(usize, &Unanswered)], strays: &[PartId]) {
-        let (scene, entry) = (self.scene, &self.scene.transcript.entries[index]);
-        let is_recorded_note =
-            |fact: &Fact| self.is_recorded(fact) && markup::states_fact(entry.first_text(), &fact.text);
-        if entry.ours && scene.state.facts.iter().any(is_recorded_note) {
+        let (inputs, entry) = (self.inputs, &self.inputs.transcript.entries[index]);
+        if !self.recorded.is_empty() && self.is_spent_note(index) {
+            self.at_seam = true;
             return;
         }
-        let mut piece = Piece::of(scene, entry, index);
+        let mut piece = Piece::of(inputs, entry, index);
         self.mends.extend(entry.flaw.as_ref().map(|flaw| Mend {
             entry: index,
             what: flaw.what,
             lost_content: piece.is_empty(),
         }));
         if index < self.view.bare_until {
-            piece.strip_claude_reasoning(scene, entry);
+            piece.strip_claude_reasoning(inputs, entry);
         }
         for stray in strays {
             piece.edit().omitted.push(entry.parts[stray.part].place);
             self.mends.push(Mend { entry: index, what: "a result or a call without its partner", lost_content: true });
         }
         let clips = clip::in_force(self.view.checkpoint.map(|(checkpoint, _)| checkpoint), self.view.clips, index);
-        let shortened = clip::apply(scene, clips, index, &mut piece);
+        let shortened = clip::apply(inputs, clips, index, &mut piece);
         self.shortened.extend((!shortened.is_empty()).then_some(index));
 
         let (mut added, mut following, mut bundle) = (Vec::new(), Vec::new(), Vec::new());
         for (_, unanswered) in answers {
             let id = unanswered.call;
-            let calls = &scene.transcript.entries[id.entry].parts;
+            let calls = &inputs.transcript.entries[id.entry].parts;
             let measure = (calls[id.part].fingerprint_as(NO_RESULT), ANSWER_TOKENS);
             let answer = self.answer(id);
             self.mends.push(Mend { entry: id.entry, what: "a call with no result", lost_content: answer.is_none() });
@@ -244,12 +272,12 @@ impl<'s, 'a> Builder<'s, 'a> {
         }
         if !bundle.is_empty() {
             let (parts, measures): (Vec<_>, _) = bundle.into_iter().unzip();
-            let (mut message, _) = scene.settings.format.say(Role::User, "", "");
-            message[scene.settings.format.parts_key()] = Value::Array(parts);
+            let (mut message, _) = inputs.settings.format.say(Role::User, "", "");
+            message[inputs.settings.format.parts_key()] = Value::Array(parts);
             following.push((message, measures));
         }
         if !(strays.is_empty() && shortened.is_empty() && answers.is_empty()) {
-            piece.remeasure(scene, entry, &shortened, &added);
+            piece.remeasure(inputs, entry, &shortened, &added);
         }
         if piece.is_empty() {
             self.at_seam |= entry.role != Role::Tool;
@@ -265,13 +293,21 @@ impl<'s, 'a> Builder<'s, 'a> {
         }
     }
 
-    fn last_role(&self) -> Option<Role> {
-        self.pieces[self.body..].last().map(|piece| piece.role)
+    /// Whether an entry is a note of ours that came back in the history and whose fact the record now states, or its bridge.
+    fn is_spent_note(&self, index: usize) -> bool {
+        let transcript = self.inputs.transcript;
+        let is_note = |index: usize| {
+            let entry = transcript.entries.get(index);
+            entry.is_some_and(|entry| entry.ours && self.recorded.contains(entry.first_text()))
+                && !self.inputs.is_pinned(index)
+        };
+        let is_bridge = transcript.entries[index].role == Role::Assistant && voice(transcript, index) == Voice::Ours;
+        is_note(index) || is_bridge && (is_note(index + 1) || is_note(index.wrapping_sub(1)))
     }
 
-    fn bridge(&mut self, role: Role, at: usize) {
-        let text = if role == Role::User { markup::note("Continue.") } else { "Understood.".into() };
-        self.pieces.push(Piece::said(self.scene, role, text, at));
+    fn append(&mut self, piece: Piece<'a>) {
+        self.roles.note(&piece);
+        self.pieces.push(piece);
     }
 
     /// Adds a piece, after whatever it takes to make its role legal here.
@@ -279,24 +315,14 @@ impl<'s, 'a> Builder<'s, 'a> {
         if piece.role != Role::Assistant {
             self.drop_dangling_reasoning();
         }
-        if std::mem::take(&mut self.at_seam) {
-            let is_strict = self.rules.native_system && self.scene.settings.model.vendor == Vendor::Anthropic;
-            if is_strict && self.last_role() == Some(Role::System) && piece.role != Role::Assistant {
-                self.bridge(Role::Assistant, piece.at);
-            }
-            let goes_first =
-                piece.entry().is_some_and(|entry| entry.has(|part| matches!(part.kind, Kind::ServerSummary)));
-            let needs_user_turn = match (self.last_role(), piece.role) {
-                (None, Role::Assistant) => self.rules.bundled_results && !goes_first,
-                (Some(Role::Assistant), Role::Assistant) => self.rules.bundled_results,
-                (None | Some(Role::Assistant), Role::System) => is_strict,
-                _ => false,
-            };
-            if needs_user_turn {
-                self.bridge(Role::User, piece.at);
+        // A system message between two others may need one bridge to close the last turn and one to open its own.
+        for _ in 0..2 * usize::from(self.at_seam) {
+            if let Some(role) = self.roles.bridge_to(self.inputs, &piece) {
+                self.append(roles::bridge(self.inputs, role, piece.at));
             }
         }
-        self.pieces.push(piece);
+        self.at_seam &= piece.role == Role::System;
+        self.append(piece);
     }
 
     fn drop_dangling_reasoning(&mut self) {
@@ -311,16 +337,16 @@ impl<'s, 'a> Builder<'s, 'a> {
     fn finish(&mut self) {
         self.drop_dangling_reasoning();
         // Leaving out the caller's last message must not turn the reply before it into a prefill.
-        let entries = &self.scene.transcript.entries;
+        let entries = &self.inputs.transcript.entries;
         let last_sent = self
             .pieces
             .last()
             .and_then(Piece::entry)
             .filter(|entry| entry.role == Role::Assistant && !entry.has_results());
         if last_sent.is_some() && entries.last().is_some_and(|last| last.role != Role::Assistant) {
-            self.bridge(Role::User, entries.len());
+            self.append(roles::bridge(self.inputs, Role::User, entries.len()));
         }
-        if self.scene.settings.model.reasoning == Reasoning::CurrentTurn {
+        if self.inputs.settings.model.reasoning == Reasoning::CurrentTurn {
             let turn = self.pieces.iter().rposition(|piece| piece.role == Role::User).unwrap_or(0);
             self.pieces[..turn]
                 .iter_mut()

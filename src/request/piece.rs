@@ -1,12 +1,11 @@
 //! One message of a request, or one step of a message.
 
+use super::{Record, clip};
 use crate::base::hash::Hash;
-use crate::compact::clip;
 use crate::history::patch::Op;
-use crate::history::{Entry, Kind, Part, Place, Role};
+use crate::history::{Entry, Images, Kind, Part, Place, Role};
 use crate::history::{MESSAGE_OVERHEAD, total};
-use crate::record::Record;
-use crate::scene::Scene;
+use crate::reading::Inputs;
 use serde_json::Value;
 
 #[derive(Clone)]
@@ -39,7 +38,8 @@ pub struct Piece<'a> {
     /// Of those, the reasoning.
     pub reasoning_tokens: u32,
     pub bytes: usize,
-    /// What its entry's would be if the caller handed it back.
+    pub images: Images,
+    /// The fingerprint of the message as it is sent, edits included. It finds the message again if it comes back as history.
     pub fingerprint: Hash,
     pub edit: Option<Box<Edit>>,
 }
@@ -53,8 +53,8 @@ fn bytes_of(part: &Part) -> usize {
 }
 
 impl<'a> Piece<'a> {
-    pub fn of(scene: &Scene, entry: &'a Entry, at: usize) -> Piece<'a> {
-        let reasoning_tokens = scene.counter.parts(&entry.reasoning);
+    pub fn of(inputs: &Inputs, entry: &'a Entry, at: usize) -> Piece<'a> {
+        let reasoning_tokens = inputs.counter.parts(&entry.reasoning);
         let edit = entry.flaw.as_ref().map(|flaw| {
             let (ops, omitted) = (flaw.ops.clone(), flaw.omitted.clone());
             Box::new(Edit { ops, omitted, added: Vec::new(), results_first: flaw.results_first })
@@ -63,24 +63,35 @@ impl<'a> Piece<'a> {
             origin: Origin::Entry(entry),
             at,
             role: entry.role,
-            tokens: scene.counter.entry(entry) + reasoning_tokens,
+            tokens: inputs.counter.entry(entry) + reasoning_tokens,
             reasoning_tokens,
             bytes: entry.parts.iter().chain(&entry.reasoning).map(bytes_of).fold(0, usize::saturating_add),
+            images: entry.parts.iter().fold(Images::default(), |all, part| all + part.images),
             fingerprint: entry.fingerprint,
             edit,
         }
     }
 
     pub fn new(origin: Origin<'a>, at: usize, role: Role, tokens: u32, fingerprint: Hash) -> Piece<'a> {
-        Piece { origin, at, role, tokens, reasoning_tokens: 0, bytes: tokens as usize * 4, fingerprint, edit: None }
+        Piece {
+            origin,
+            at,
+            role,
+            tokens,
+            reasoning_tokens: 0,
+            bytes: tokens as usize * 4,
+            images: Images::default(),
+            fingerprint,
+            edit: None,
+        }
     }
 
     pub fn written(record: &Record, nth: usize, at: usize) -> Piece<'a> {
-        Piece::new(Origin::Record(nth), at, Role::User, record.0[nth].tokens, record.0[nth].fingerprint)
+        Piece::new(Origin::Record(nth), at, Role::User, record.texts[nth].tokens, record.texts[nth].fingerprint)
     }
 
-    pub fn said(scene: &Scene, role: Role, text: String, at: usize) -> Piece<'a> {
-        let (tokens, fingerprint) = (scene.counter.text(&text) + MESSAGE_OVERHEAD, role.fingerprint_of_text(&text));
+    pub fn said(inputs: &Inputs, role: Role, text: String, at: usize) -> Piece<'a> {
+        let (tokens, fingerprint) = (inputs.counter.text(&text) + MESSAGE_OVERHEAD, role.fingerprint_of_text(&text));
         Piece::new(Origin::Said(text), at, role, tokens, fingerprint)
     }
 
@@ -108,9 +119,9 @@ impl<'a> Piece<'a> {
         self.omits(Place::Message) || !edit.omitted.is_empty() && edit.added.is_empty() && is_hollow()
     }
 
-    pub fn strip_claude_reasoning(&mut self, scene: &Scene, entry: &Entry) {
+    pub fn strip_claude_reasoning(&mut self, inputs: &Inputs, entry: &Entry) {
         for part in entry.reasoning.iter().filter(|part| is_by_claude(part)) {
-            let tokens = scene.counter.part(part);
+            let tokens = inputs.counter.part(part);
             self.tokens = self.tokens.saturating_sub(tokens);
             self.reasoning_tokens = self.reasoning_tokens.saturating_sub(tokens);
             self.bytes = self.bytes.saturating_sub(bytes_of(part));
@@ -121,18 +132,25 @@ impl<'a> Piece<'a> {
     /// Works the size and the fingerprint out again, after parts were omitted, shortened or added.
     pub fn remeasure(
         &mut self,
-        scene: &Scene,
+        inputs: &Inputs,
         entry: &Entry,
         shortened: &[(usize, clip::Shortened)],
         added: &[(Hash, u32)],
     ) {
         let mut shortened = shortened.iter().peekable();
         let (mut measures, mut bytes) = (added.to_vec(), 0usize);
+        self.images = Images::default();
         for (index, part) in entry.parts.iter().enumerate() {
             let (measure, size) = match shortened.next_if(|(at, _)| *at == index) {
                 _ if self.omits(part.place) => continue,
-                Some((_, short)) => ((part.fingerprint_as(&short.text), short.tokens), short.text.len()),
-                None => ((part.fingerprint(), scene.counter.part(part)), bytes_of(part)),
+                Some((_, short)) => (
+                    (part.fingerprint_as(&inputs.settings.format.as_sent(part, &short.text)), short.tokens),
+                    short.text.len(),
+                ),
+                None => {
+                    self.images = self.images + part.images;
+                    ((part.fingerprint(), inputs.counter.part(part)), bytes_of(part))
+                }
             };
             measures.push(measure);
             bytes = bytes.saturating_add(size);

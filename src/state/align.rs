@@ -1,144 +1,186 @@
 //! Brings the state into line with a history that does not simply extend the last one.
 
-use super::{Anchor, Checkpoint, Excerpts, State};
+use super::seen::Trim;
+use super::{Anchor, Sent, State};
 use crate::base::hash::Hash;
-use crate::history::Transcript;
-use crate::history::markup;
+use crate::history::{Gap, Transcript, markup};
+use crate::reading::own_calls::OwnCall;
+use crate::reading::{Voice, voice};
+use rustc_hash::FxHashMap;
 
-/// A decision whose own entries are lost is tied to this many of the oldest that remain.
-const LEAST_ANCHOR: usize = 8;
-
-const MOST_FORKS: usize = 8;
+/// A decision whose own entries are lost is tied to this many of those that follow the gap.
+const LEAST_ANCHOR: usize = 2;
+/// Holds in no history.
+const LAPSED: Anchor = Anchor { len: usize::MAX, chain: Hash(0) };
 
 impl State {
-    /// Whether the history is the last one, or that and turns that are new.
-    pub fn continues_in(&self, transcript: &Transcript) -> bool {
-        self.seen.anchor.holds(transcript) && !self.forks.iter().any(|&fork| self.seen.is_undone(fork, transcript))
-    }
-
-    /// Returns a warning if something was lost or looks wrong.
-    pub fn align(&mut self, transcript: &Transcript, is_recent: impl Fn(usize) -> bool) -> Option<String> {
-        let mut known = transcript.len();
-        let warning = if self.seen.anchor.holds(transcript) {
+    /// Returns a warning if something was lost. `calls` are the agent's own, in the whole history, and `is_recent` says
+    /// whether the turns from an entry on are fewer than a request keeps.
+    pub fn align(
+        &mut self,
+        transcript: &Transcript,
+        calls: &[OwnCall],
+        is_recent: impl Fn(usize) -> bool,
+    ) -> Option<String> {
+        self.tally.forget_history();
+        if self.seen.anchor.holds(transcript) {
             // Back on an earlier branch, whose replies did not answer our last request.
-            self.sent.iter_mut().for_each(|sent| sent.body.1 = Hash(0));
-            self.forks.retain(|&fork| !self.seen.is_undone(fork, transcript));
-            known = self.seen.anchor.0;
-            None
-        } else if let Some(carried) = self.carried_forward(transcript) {
+            self.sent.iter_mut().for_each(|sent| sent.body.chain = Hash(0));
+            self.seen.forget_undone_forks(transcript);
+            return None;
+        }
+        if let Some(carried) =
+            self.sent.as_ref().map(|sent| sent.body).filter(|body| body.len > 0 && body.holds(transcript))
+        {
             self.adopt(transcript, carried);
-            known = carried.0;
-            None
-        } else if let Some(lost) = self.seen.lost_entries(transcript) {
-            known = self.seen.anchor.0 - lost;
-            self.shift(transcript, lost, known);
-            Some(format!(
-                "history_trimmed: The history has lost its {lost} oldest messages. The summary and the facts are kept, \
+            return None;
+        }
+        let (trim, lost_before) = (self.seen.trim(transcript), self.seen.gap.len);
+        let (agreed, gap) = match &trim {
+            Some(trim) => {
+                self.follow(transcript, trim);
+                (trim.agreed, trim.gap)
+            }
+            None => {
+                self.seen.note_fork(transcript.len());
+                let agreed = self.seen.agreed(transcript);
+                (agreed, if agreed > self.seen.gap.at { self.seen.gap } else { Gap::default() })
+            }
+        };
+        let is_restated = self.is_restated(transcript, agreed, trim.is_some());
+        self.rescue_facts(transcript, calls, is_restated);
+        let lapsed = self.lapse(transcript, is_recent);
+        if agreed == 0 && !is_restated {
+            self.start_afresh();
+        }
+        // What was rewound is new to us again, and what was only edited has no request that we could still extend.
+        self.seen.cut_back(transcript, agreed, gap);
+        lapsed.or_else(|| {
+            let lost = gap.len.saturating_sub(lost_before);
+            (lost > 0).then(|| format!(
+                "history_trimmed: The history has lost {lost} of its oldest messages. The summary and the facts are kept, \
                  but those messages can no longer be quoted or recalled."
             ))
-        } else {
-            self.forks.drain(..self.forks.len().saturating_sub(MOST_FORKS - 1));
-            self.forks.extend(self.seen.fork_at(transcript.len()));
-            self.lapse(transcript, is_recent)
-        };
-        self.seen.update(transcript, known);
-        self.bare_until = self.bare_until.min(transcript.len());
-        self.tally.forget_history();
-        warning
+        })
     }
 
-    /// The part of the history that is our last result, if it is.
-    fn carried_forward(&self, transcript: &Transcript) -> Option<Anchor> {
-        let body = self.sent.as_ref()?.body;
-        (body.0 > 0 && body.holds(transcript)).then_some(body)
-    }
-
-    /// The record, the notes and the shortened results are now in the history itself.
+    /// Our last result has come back as the history, so the record, the notes and the shortened results are in it.
     fn adopt(&mut self, transcript: &Transcript, carried: Anchor) {
-        self.origin.get_or_insert(self.seen.anchor);
-        self.checkpoints.clear();
-        self.summaries.clear();
-        self.clips.clear();
-        self.bare_until = 0;
-        for fact in &mut self.facts {
-            (fact.anchor, fact.before) = (Some(Anchor::at(transcript, carried.0)), None);
+        self.seen.origin.get_or_insert(self.seen.anchor);
+        self.decisions = Default::default();
+        for fact in &mut self.facts.list {
+            (fact.anchor, fact.before) = (fact.anchor.and(Some(carried)), None);
         }
+        self.seen.cut_back(transcript, 0, Gap::default());
+        self.seen.advance(transcript, carried.len);
     }
 
-    fn shift(&mut self, transcript: &Transcript, lost: usize, known: usize) {
-        let moved = |index: usize| index.saturating_sub(lost);
-        let anchor = |old: Anchor| Anchor::at(transcript, moved(old.0).max(LEAST_ANCHOR.min(known)));
-        self.checkpoints.drain(..self.checkpoints.len().saturating_sub(1));
-        for checkpoint in &mut self.checkpoints {
+    /// Moves every position to where its entry is after a trim.
+    fn follow(&mut self, transcript: &Transcript, trim: &Trim) {
+        let least = (trim.gap.at + LEAST_ANCHOR).min(trim.agreed);
+        let anchor = |old: Anchor| match trim.boundary(old.len) {
+            0 if old.len == 0 => old,
+            len if len <= trim.agreed => Anchor::at(transcript, len.max(least)),
+            _ => LAPSED,
+        };
+        for checkpoint in &mut self.decisions.checkpoints {
             checkpoint.anchor = anchor(checkpoint.anchor);
-            checkpoint.shift(lost);
+            (checkpoint.upto, checkpoint.made_at) = (trim.boundary(checkpoint.upto), trim.boundary(checkpoint.made_at));
+            checkpoint.kept = checkpoint
+                .kept
+                .iter()
+                .filter_map(|&entry| trim.moved(entry))
+                .filter(|&entry| entry < checkpoint.upto)
+                .collect();
+            checkpoint.body.follow(|entry| trim.moved(entry));
+            checkpoint.reminders.clear();
         }
-        for summary in &mut self.summaries {
-            (summary.upto, summary.anchor) = (moved(summary.upto), anchor(summary.anchor));
+        for summary in &mut self.decisions.summaries {
+            (summary.upto, summary.anchor) = (trim.boundary(summary.upto), anchor(summary.anchor));
         }
-        for fact in &mut self.facts {
-            (fact.anchor, fact.before) = (fact.anchor.map(anchor), fact.before.map(moved));
+        for fact in &mut self.facts.list {
+            (fact.anchor, fact.before) = (fact.anchor.map(anchor), fact.before.map(|before| trim.boundary(before)));
         }
-        self.clips.retain(|clip| clip.anchor.0 > lost);
-        for clip in &mut self.clips {
-            (clip.from, clip.anchor) = (moved(clip.from), Anchor::at(transcript, moved(clip.anchor.0)));
-            clip.media_before =
-                clip.media_before.0.checked_sub(lost).map_or((0, 0), |entry| (entry, clip.media_before.1));
+        for clip in &mut self.decisions.clips {
+            let (entry, part) = clip.media_before;
+            clip.media_before = trim.moved(entry).map_or((0, 0), |entry| (entry, part));
+            let is_gone = trim.moved(clip.anchor.len - 1).is_none();
+            (clip.from, clip.anchor) = (trim.boundary(clip.from), if is_gone { LAPSED } else { anchor(clip.anchor) });
         }
-        self.bare_until = moved(self.bare_until);
-        self.lost += lost;
+        self.decisions.bare_until = trim.boundary(self.decisions.bare_until);
+        let before_user = trim.boundary(self.seen.before_user.len);
+        self.seen.before_user = if before_user <= trim.agreed { Anchor::at(transcript, before_user) } else { LAPSED };
+    }
+
+    /// Whether the user's newest message of the last request is now stored differently, with the reply that it got.
+    fn is_restated(&self, transcript: &Transcript, agreed: usize, is_trimmed: bool) -> bool {
+        let user = self.seen.before_user;
+        let voices = (user.len..transcript.len()).map(|entry| voice(transcript, entry));
+        agreed == user.len
+            && (is_trimmed || self.seen.agrees_from(transcript, user.len + 1))
+            && user.holds(transcript)
+            && voices.clone().next() == Some(Voice::User)
+            && voices.clone().any(|voice| voice == Voice::Agent)
+    }
+
+    /// Ties facts anew where the history has changed and yet still has the turns that they followed.
+    fn rescue_facts(&mut self, transcript: &Transcript, calls: &[OwnCall], is_restated: bool) {
+        let origin = self.seen.origin.take_if(|origin| origin.holds(transcript));
+        let mut stated = FxHashMap::default();
+        for &entry in &transcript.ours {
+            stated.extend(markup::fact_items(transcript.entries[entry].first_text()).map(|item| (item, entry)));
+        }
+        for fact in
+            self.facts.list.iter_mut().filter(|fact| fact.anchor.is_some_and(|anchor| !anchor.holds(transcript)))
+        {
+            if origin.is_some() {
+                (fact.anchor, fact.before) = (origin, None);
+            } else if let Some(entry) = stated.get(&*markup::fact_item(&fact.text)) {
+                fact.anchor = Some(Anchor::at(transcript, entry + 1));
+            } else if is_restated && !fact.is_agents {
+                fact.anchor = Some(Anchor::at(transcript, self.seen.before_user.len + 1));
+            }
+        }
+        for call in calls {
+            let has_lapsed = |fact: &&super::Fact| fact.anchor.is_some_and(|anchor| !anchor.holds(transcript));
+            if self.facts.list.iter().filter(has_lapsed).any(|fact| Some(&*fact.text) == call.fact) {
+                self.facts.tie_to_call(call, transcript);
+            }
+        }
     }
 
     fn lapse(&mut self, transcript: &Transcript, is_recent: impl Fn(usize) -> bool) -> Option<String> {
-        let (checkpoints, facts) = (self.checkpoints.len(), self.facts.len());
-        if let Some(origin) = self.origin.take_if(|origin| origin.holds(transcript)) {
-            self.facts.iter_mut().for_each(|fact| (fact.anchor, fact.before) = (Some(origin), None));
-        }
-        let ours: Vec<_> = transcript.entries.iter().enumerate().filter(|(_, entry)| entry.ours).collect();
-        for fact in self.facts.iter_mut().filter(|fact| fact.anchor.is_some_and(|anchor| !anchor.holds(transcript))) {
-            if let Some((index, _)) = ours.iter().find(|(_, entry)| markup::states_fact(entry.first_text(), &fact.text))
-            {
-                fact.anchor = Some(Anchor::at(transcript, index + 1));
-            }
-        }
+        let decisions = &mut self.decisions;
+        let (checkpoints, facts) = (decisions.checkpoints.len(), self.facts.list.len());
         self.facts.retain(|fact| fact.anchor.is_none_or(|anchor| anchor.holds(transcript)));
-        // A rewind can bring the end of the history back to turns that a record had replaced.
-        let covers_recent =
-            |checkpoint: &Checkpoint| transcript.len() < checkpoint.made_at && is_recent(checkpoint.upto);
-        self.checkpoints.retain(|checkpoint| checkpoint.anchor.holds(transcript) && !covers_recent(checkpoint));
-        for checkpoint in &mut self.checkpoints {
+        decisions.checkpoints.retain(|checkpoint| {
+            // A rewind can bring the end of the history back to turns that a record had replaced.
+            let covers_recent = || {
+                transcript.len() < checkpoint.made_at
+                    && checkpoint.upto > self.seen.gap.at
+                    && is_recent(checkpoint.upto)
+            };
+            checkpoint.anchor.holds(transcript) && !covers_recent()
+        });
+        for checkpoint in &mut decisions.checkpoints {
             checkpoint.reminders.retain(|reminder| reminder.anchor.holds(transcript));
         }
-        self.requested_by_agent = false;
-        self.rent = 0;
-
-        let (checkpoints, facts) = (checkpoints - self.checkpoints.len(), facts - self.facts.len());
-        if transcript.entries.first().map_or(Hash(0), |entry| entry.fingerprint) != self.seen.first {
-            let facts = std::mem::take(&mut self.facts);
-            let forks = std::mem::take(&mut self.forks);
-            *self = State { facts, forks, next_id: self.next_id, model: self.model, ..State::new(&self.format) };
-            // With nothing known of the last request, reasoning might follow a prefix that we no longer send.
-            self.sent = Some(super::Sent::default());
+        decisions.bare_until = decisions.bare_until.min(transcript.len());
+        let (checkpoints, facts) = (checkpoints - decisions.checkpoints.len(), facts - self.facts.list.len());
+        self.pacing.requested_by_agent = false;
+        if checkpoints > 0 || transcript.len() < self.seen.anchor.len {
+            self.pacing.rent = 0;
         }
         (checkpoints + facts > 0).then(|| {
             format!("history_changed: The history was edited, rewound or replaced, so {checkpoints} compactions and {facts} facts lapsed.")
         })
     }
-}
 
-impl Checkpoint {
-    fn shift(&mut self, lost: usize) {
-        self.upto = self.upto.saturating_sub(lost);
-        self.made_at = self.made_at.saturating_sub(lost);
-        self.request = self.request.and_then(|entry| entry.checked_sub(lost));
-        self.reminders.clear();
-        let Excerpts { spans, outdated, names } = &mut self.working_set;
-        for entries in [&mut self.kept, outdated] {
-            *entries = entries.iter().filter_map(|entry| entry.checked_sub(lost)).collect();
-        }
-        for spans in [&mut self.words, &mut self.notes, spans, names] {
-            spans.retain(|span| span.id.entry >= lost);
-            spans.iter_mut().for_each(|span| span.id.entry -= lost);
-        }
+    /// For a history that shares nothing with the last one.
+    fn start_afresh(&mut self) {
+        (self.decisions, self.pacing, self.tally, self.counts) = Default::default();
+        self.learnt = super::Learnt::nothing_of(self.learnt.model);
+        // With nothing known of the last request, reasoning might follow a prefix that we no longer send.
+        self.sent = Some(Sent::default());
     }
 }

@@ -11,6 +11,8 @@ const PRIOR_WEIGHT: f64 = 300.0;
 /// Below this much evidence, a high report may be a dense vocabulary as well as unseen input.
 const ENOUGH_EVIDENCE: u32 = 2000;
 const MEMORY: u32 = 40_000;
+/// A report may be this far above our count and still be believed at once: a provider's own preamble is about as large.
+const USUAL_SURPLUS: u32 = 4000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Calibration {
@@ -20,11 +22,40 @@ pub struct Calibration {
     last: Option<(u32, u32)>,
     /// Whether every request since then has extended it.
     unbroken: bool,
+    /// How far the last report was above our count, if that was too far to believe without a second one like it.
+    #[serde(default)]
+    unconfirmed: u32,
 }
 
 impl Calibration {
-    pub fn observe(&mut self, raw: u32, reported: u32) {
-        if let Some((last_raw, last_reported)) = self.last.filter(|_| self.unbroken) {
+    /// False if the report is not believed. It may sum several passes, or belong to another request.
+    pub fn observe(&mut self, settings: &Settings, raw: u32, reported: u32) -> bool {
+        let surplus = reported.saturating_sub(self.gauge(settings, true).expected(raw));
+        let unmeasured = match self.last {
+            Some((last, _)) if self.unbroken => raw.saturating_sub(last),
+            _ => raw,
+        };
+        let allowed = USUAL_SURPLUS.saturating_add(unmeasured.saturating_mul(2));
+        let is_confirmed = self.unconfirmed > 0 && surplus.abs_diff(self.unconfirmed) <= surplus / 8 + raw / 4;
+        // Unseen input that left no room for any conversation could not be acted on, even if it were real.
+        let leaves_room = reported.saturating_sub(raw.saturating_mul(3)) < settings.ceiling / 4 * 3;
+        let is_believed = leaves_room && (surplus <= allowed || is_confirmed);
+        self.unconfirmed = if is_believed || !leaves_room { 0 } else { surplus };
+        if is_believed {
+            self.learn(raw, reported);
+        }
+        is_believed
+    }
+
+    /// For a calibration that was learnt with no such check.
+    pub(super) fn if_plausible(self) -> Calibration {
+        let is_outsize =
+            self.last.is_some_and(|(raw, reported)| reported > raw.saturating_mul(3).saturating_add(USUAL_SURPLUS));
+        if is_outsize { Calibration::default() } else { self }
+    }
+
+    fn learn(&mut self, raw: u32, reported: u32) {
+        if let (Some((last_raw, last_reported)), true) = (self.last, self.unbroken) {
             let (grew, reported_grew) = (raw.saturating_sub(last_raw), reported.saturating_sub(last_reported));
             if grew > 0 && (0.4..4.0).contains(&(f64::from(reported_grew) / f64::from(grew))) {
                 let fade = if self.raw_growth > MEMORY { 2 } else { 1 };
@@ -42,10 +73,19 @@ impl Calibration {
 
     /// For a request that does or does not extend the last one.
     pub fn gauge(&self, settings: &Settings, extends_last: bool) -> Gauge {
+        let gauge = self.believed_gauge(settings, extends_last);
+        // A surplus that may yet prove real is left room for, if that does not take most of it.
+        let in_doubt = if self.unconfirmed < settings.ceiling / 2 { self.unconfirmed } else { 0 };
+        Gauge { safe_base: gauge.safe_base + f64::from(in_doubt), ..gauge }
+    }
+
+    fn believed_gauge(&self, settings: &Settings, extends_last: bool) -> Gauge {
         let (listed, margin) = match settings.counting {
             Counting::Custom => (1.0, 1.02),
             Counting::O200k if settings.model.token_ratio == 1.0 => (1.0, 1.02),
             Counting::O200k => (settings.model.token_ratio, 1.08),
+            // Until usage has been seen, nothing shows how well the estimate suits this conversation's text.
+            Counting::Estimated if self.last.is_none() => (settings.model.token_ratio, 1.17),
             Counting::Estimated => (settings.model.token_ratio, 1.1),
         };
         let reserve = f64::from(settings.reserve);

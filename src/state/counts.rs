@@ -2,11 +2,10 @@
 
 use super::Anchor;
 use crate::history::{Part, Transcript};
-use crate::record::Record;
 use serde::{Deserialize, Serialize};
 
 const SHORTEST_BYTES: usize = 256;
-const MOST_PARTS: usize = 600;
+const MOST_PARTS: usize = 500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Counts {
@@ -22,19 +21,14 @@ fn long_parts(transcript: &Transcript, range: std::ops::Range<usize>) -> impl It
 }
 
 impl Counts {
-    pub fn of(transcript: &Transcript, live_start: usize, record: Option<&Record>) -> Counts {
+    pub fn of(transcript: &Transcript, live_start: usize, record: Vec<(u32, u32)>) -> Counts {
         let parts = long_parts(transcript, live_start..transcript.len()).map_while(|part| part.counted.get());
-        let texts = record.map_or(&[][..], |record| &record.0);
-        Counts {
-            anchor: Anchor::at(transcript, transcript.len()),
-            parts: parts.take(MOST_PARTS).collect(),
-            record: texts.iter().map(|written| (written.fingerprint.short(), written.tokens)).collect(),
-        }
+        Counts { anchor: Anchor::at(transcript, transcript.len()), parts: parts.take(MOST_PARTS).collect(), record }
     }
 
     pub fn restore(&self, transcript: &Transcript) {
         if self.anchor.holds(transcript) {
-            for (part, &tokens) in long_parts(transcript, 0..self.anchor.0).zip(&self.parts) {
+            for (part, &tokens) in long_parts(transcript, 0..self.anchor.len).zip(&self.parts) {
                 part.counted.set(part.counted.get().or(Some(tokens)));
             }
         }

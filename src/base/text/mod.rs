@@ -1,7 +1,7 @@
 //! Cutting, scanning and writing plain text.
 
 pub mod names;
-pub mod rules;
+pub mod prose;
 
 use std::ops::Range;
 
@@ -76,6 +76,17 @@ pub fn has_line_numbers(text: &str) -> bool {
     consecutive * 3 >= lines.max(4)
 }
 
+/// The stretch of `whole` from the start of one of its slices to the end of a later one.
+pub fn spanning<'t>(whole: &'t str, first: &str, last: &str) -> &'t str {
+    let range = offset_in(whole, first).zip(offset_in(whole, last));
+    range.and_then(|(start, end)| whole.get(start..end + last.len())).unwrap_or("")
+}
+
+/// Where `slice` starts, if it is a slice of `whole` rather than a copy.
+pub fn offset_in(whole: &str, slice: &str) -> Option<usize> {
+    slice.as_ptr().addr().checked_sub(whole.as_ptr().addr()).filter(|start| start + slice.len() <= whole.len())
+}
+
 pub fn contains(text: &str, needle: &str) -> bool {
     find(text, needle).is_some()
 }
@@ -97,7 +108,12 @@ pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
 
 /// The bytes that the text takes in stored state.
 pub fn json_len(text: &str) -> usize {
-    serde_json::to_string(text).map_or(0, |json| json.len())
+    let size = |byte: u8| match byte {
+        b'"' | b'\\' | b'\n' | b'\t' | b'\r' => 2,
+        ..b' ' => 6,
+        _ => 1,
+    };
+    text.bytes().map(size).sum()
 }
 
 /// As JavaScript would print it. This and `dollars` keep the standard float printer out of the module.

@@ -2,7 +2,7 @@
 import { RUBBISH } from '../promises.mjs';
 import { tagsIn } from './content.mjs';
 
-export const SUMMARY = 'The agent read the ledger files and chose to keep the parser.';
+export const SUMMARY = 'Goal: the agent read the ledger files and chose to keep the parser.';
 
 /** Repeats tags from its input, so that a summary which outlives its branch is seen. */
 export function goodSummary({ prompt }) {

@@ -1,0 +1,57 @@
+//! The agent's own tools, and `recall`.
+
+use super::Engine;
+use crate::base::json::Node;
+use crate::formats::tools;
+use crate::history::total;
+use crate::reading::own_calls::WILL_COMPACT;
+use crate::select::{part_of, recall};
+use serde_json::Value;
+
+/// No compaction removes a fact, so the agent's may take only this share of the ceiling.
+const FACTS_SHARE: f64 = 0.2;
+
+impl Engine {
+    pub fn recall(&self, query: &str) -> Option<String> {
+        recall::recall(&self.transcript, &self.settings, self.state.seen.gap, self.state.decisions.upto(), query)
+            .map(|(_, text)| text)
+    }
+
+    pub fn tools(&self) -> Vec<Value> {
+        tools::TOOLS.iter().map(|tool| self.settings.format.tool(tool)).collect()
+    }
+
+    pub(super) fn room_for_facts(&self) -> u32 {
+        let taken = total(self.state.facts.list.iter().map(|fact| self.counter.text(&fact.text) + 6));
+        part_of(self.settings.ceiling, FACTS_SHARE).saturating_sub(taken)
+    }
+
+    /// The result of one of the agent's tools. Its mistakes are answered in words, so that it can try again.
+    pub fn run_tool(&mut self, name: &str, input: &Node) -> Option<String> {
+        let [argument, _] = tools::TOOLS.iter().find(|tool| tool.name == name)?.argument;
+        let parsed: Option<Value> = input.text().and_then(|json| serde_json::from_str(json).ok());
+        let text = parsed.as_ref().map_or(input.str(argument), |parsed| parsed[argument].as_str().unwrap_or(""));
+        Some(match name {
+            tools::COMPACT => {
+                self.state.pacing.requested_by_agent = true;
+                WILL_COMPACT.into()
+            }
+            _ if text.trim().is_empty() => format!("Give `{argument}` as a string."),
+            tools::RECALL => recall::recall_page(
+                &self.transcript,
+                &self.settings,
+                self.state.seen.gap,
+                self.state.decisions.upto(),
+                text,
+            ),
+            _ if self.counter.text(text) > self.room_for_facts() => {
+                "Not remembered: there is no room for a fact that long.".into()
+            }
+            _ => {
+                // It is tied to its call once that is in the history.
+                self.state.facts.add(text, Some(self.state.seen.settled));
+                "Remembered.".into()
+            }
+        })
+    }
+}

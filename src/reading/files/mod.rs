@@ -1,0 +1,292 @@
+//! Replays reads, writes, edits and patches into one text for each file.
+
+mod paths;
+mod printed;
+mod text;
+
+pub use paths::file_name;
+pub use text::{FileText, Line, Stretch};
+
+use super::intent::Print;
+use super::outcome::raises_doubt;
+use super::{Action, Effect, Outcome, Reading, Tool, Touch, Yield};
+use crate::base::hash::Hash;
+use crate::base::text::prose::prose_share;
+use crate::base::text::{self as plain};
+use crate::history::{PartId, markup};
+use crate::settings::ToolRule;
+use paths::Paths;
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+/// A result that a tool gave to this many different changes is its usual acknowledgement, in whatever language.
+const USUAL_TIMES: usize = 3;
+/// A command is checked against the text of this many files at most, the latest used, so that time stays linear.
+const MOST_TEXTS: usize = 400;
+
+/// Why a file's text may not be what the file holds. Each names an action.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    /// It came later, and may have changed the file.
+    MayHaveChanged(usize),
+    /// Its change is in the text, although its result does not prove that it was made.
+    Assumed(usize),
+}
+
+pub struct File<'t> {
+    /// As a call last spelt it.
+    pub path: &'t str,
+    pub named_in: PartId,
+    resolved: String,
+    pub text: FileText<'t>,
+    pub doubts: Vec<Doubt>,
+    /// The entries of the calls that read it and that changed it, in order.
+    pub looks: Vec<usize>,
+    pub changes: Vec<usize>,
+}
+
+impl File<'_> {
+    /// The entry of the last call that read it or changed it.
+    pub fn last_used(&self) -> usize {
+        self.looks.last().max(self.changes.last()).copied().unwrap_or(0)
+    }
+}
+
+pub struct Files<'t> {
+    pub list: Vec<File<'t>>,
+    paths: Paths,
+    by_path: FxHashMap<String, usize>,
+    /// The files that have text, the latest used last.
+    with_text: Vec<usize>,
+    /// For each action, the lines of its output that are not known to be a file's. Absent if none of it is a file's.
+    pub leftovers: FxHashMap<usize, Vec<&'t str>>,
+    /// The changes that are not applied, since they failed or may have.
+    pub attempts: Vec<usize>,
+    /// The lines that edits removed.
+    pub gone: Vec<Cow<'t, str>>,
+}
+
+/// A result less its paths and figures.
+fn shape(action: &Action) -> Hash {
+    let words = plain::head(action.output, 200)
+        .split_whitespace()
+        .filter(|word| !word.contains(|letter: char| letter.is_ascii_digit() || letter == '/'));
+    let names_file = |word: &str| action.intent.touches.iter().any(|touch| word.contains(file_name(touch.path)));
+    words.filter(|word| !names_file(word)).take(8).map(Hash::passing).fold(Hash::passing(action.name), Hash::then)
+}
+
+impl<'t> Files<'t> {
+    /// The files as the actions before entry `upto` left them. `carried` is a record that came back in the history.
+    pub fn replay(reading: &Reading<'t>, upto: usize, carried: Option<(PartId, &'t str)>) -> Files<'t> {
+        let actions = &reading.actions;
+        let mut files = Files {
+            list: Vec::new(),
+            paths: Paths::of(actions),
+            by_path: FxHashMap::default(),
+            with_text: Vec::new(),
+            leftovers: FxHashMap::default(),
+            attempts: Vec::new(),
+            gone: Vec::new(),
+        };
+        if let Some((id, record)) = carried {
+            files.take_carried(id, record);
+        }
+        let is_unproven = |action: &&Action| {
+            action.outcome == Outcome::Unknown && action.intent.touches.iter().any(|touch| touch.effect.is_change())
+        };
+        let mut times: FxHashMap<Hash, usize> = FxHashMap::default();
+        for action in actions.iter().filter(is_unproven).filter(|action| action.times == 1) {
+            *times.entry(shape(action)).or_default() += 1;
+        }
+        for (index, action) in actions[..reading.actions_before(upto)].iter().enumerate() {
+            let is_likely = is_unproven(&action)
+                && action.result.is_some()
+                && !raises_doubt(action.output)
+                && (action.output.trim().is_empty()
+                    || action.intent.tool == Tool::Shell && prose_share(action.output) < 0.5
+                    || times.get(&shape(action)).is_some_and(|&times| times >= USUAL_TIMES));
+            files.apply(index, action, is_likely);
+        }
+        files
+    }
+
+    /// The file that a touch names, if it has been met.
+    pub fn find(&self, action: &Action, touch: &Touch) -> Option<usize> {
+        self.by_path.get(&self.paths.resolve(action.intent.directory, touch.path)).copied()
+    }
+
+    fn file(&mut self, directory: &str, path: &'t str, named_in: PartId) -> usize {
+        let resolved = self.paths.resolve(directory, path);
+        let index = *self.by_path.entry(resolved.clone()).or_insert(self.list.len());
+        if index == self.list.len() {
+            self.list.push(File {
+                path,
+                named_in,
+                resolved,
+                text: FileText::default(),
+                doubts: Vec::new(),
+                looks: Vec::new(),
+                changes: Vec::new(),
+            });
+        } else if path.len() >= self.list[index].path.len() {
+            (self.list[index].path, self.list[index].named_in) = (path, named_in);
+        }
+        index
+    }
+
+    fn note_text(&mut self, file: usize) {
+        self.with_text.retain(|&other| other != file);
+        self.with_text.push(file);
+        if self.with_text.len() > MOST_TEXTS {
+            self.list[self.with_text.remove(0)].text = FileText::default();
+        }
+    }
+
+    /// A file that the record showed with a caution is left out, since the caution's cause is no longer at hand.
+    fn take_carried(&mut self, id: PartId, record: &'t str) {
+        for block in
+            markup::blocks(record).filter(|block| block.name == markup::FILE && !block.body.contains(markup::CAUTION))
+        {
+            let Some(path) = block.attributes.split('"').nth(1) else { continue };
+            let file = self.file("", path, id);
+            let lines = super::intent::lines_of(block.body.trim_end_matches('\n'));
+            let stretches = lines
+                .split(|line| line.starts_with("<ctx:") || line.starts_with("[m"))
+                .filter(|lines| !lines.is_empty());
+            self.list[file].text.stretches = stretches.map(|lines| Stretch::new(lines, None, id, true)).collect();
+            self.list[file].looks.push(id.entry);
+            self.note_text(file);
+        }
+    }
+
+    fn apply(&mut self, index: usize, action: &Action<'t>, is_likely: bool) {
+        let intent = &action.intent;
+        if matches!(intent.tool, Tool::Shell | Tool::Program) && !intent.only_looks {
+            let command = plain::head(intent.command, 20_000);
+            self.doubt(index, |file| intent.sweeps || plain::contains(command, file_name(&file.resolved)));
+        }
+        for touch in &intent.touches {
+            let file = self.file(intent.directory, touch.path, action.call);
+            match &touch.effect {
+                Effect::Reads if action.outcome != Outcome::Failed || action.yields == Yield::FileText => {
+                    self.list[file].looks.push(action.call.entry)
+                }
+                Effect::Reads => self.list[file].doubts.push(Doubt::MayHaveChanged(index)),
+                Effect::Names if action.yields == Yield::FileText => self.list[file].looks.push(action.call.entry),
+                Effect::Names => {
+                    let target = self.list[file].resolved.clone();
+                    self.doubt(index, |file| {
+                        file.resolved == target
+                            || action.yields == Yield::Brief && paths::may_be_within(&file.resolved, &target)
+                    });
+                }
+                _ => self.change(file, index, action, &touch.effect, is_likely),
+            }
+        }
+        // What a command prints before it changes the same file is already out of date.
+        let is_mixed = intent.sweeps || intent.touches.iter().any(|touch| touch.effect.is_change());
+        if action.yields == Yield::FileText && action.rule != Some(ToolRule::Drop) && !is_mixed {
+            self.read(index, action);
+        }
+    }
+
+    fn doubt(&mut self, action: usize, is_hit: impl Fn(&File) -> bool) {
+        for &file in &self.with_text {
+            if is_hit(&self.list[file]) {
+                self.list[file].doubts.push(Doubt::MayHaveChanged(action));
+            }
+        }
+    }
+
+    fn read(&mut self, index: usize, action: &Action<'t>) {
+        let Some(result) = action.result else { return };
+        let numbered = [Print::File { path: action.intent.touches[0].path, first: None, most: Some(u32::MAX) }];
+        let prints = if action.intent.prints.is_empty() { &numbered[..] } else { &action.intent.prints };
+        // What a command printed before it failed ends in its complaint.
+        if action.outcome == Outcome::Failed
+            || action.intent.tool == Tool::Shell && plain::contains(plain::tail(action.output, 400), "No such file")
+        {
+            return;
+        }
+        let known_line = |path: &str, number: u32| {
+            let file = &self.list[*self.by_path.get(&self.paths.resolve(action.intent.directory, path))?];
+            let line = file
+                .text
+                .stretches
+                .iter()
+                .find_map(|stretch| stretch.lines.get(number.checked_sub(stretch.first?)? as usize))?;
+            Some(line.text.to_string())
+        };
+        let split = printed::split(action.output, prints, known_line);
+        let mut refreshed = Vec::new();
+        for printed in split.files {
+            let place = self.file(action.intent.directory, printed.path, action.call);
+            let file = &mut self.list[place];
+            // Text that was in doubt is not mixed with text that is fresh.
+            if !refreshed.contains(&place) && file.doubts.iter().any(|doubt| matches!(doubt, Doubt::MayHaveChanged(_)))
+            {
+                (file.text, file.doubts) = Default::default();
+            }
+            refreshed.push(place);
+            if printed.first == Some(1) && printed.is_last {
+                file.doubts.clear();
+            }
+            file.text.learn(Stretch {
+                is_last: printed.is_last,
+                ..Stretch::new(&printed.lines, printed.first, result, true)
+            });
+            self.note_text(place);
+        }
+        self.leftovers.insert(index, split.rest);
+    }
+
+    fn change(&mut self, place: usize, index: usize, action: &Action<'t>, effect: &Effect<'t>, is_likely: bool) {
+        let is_shell = action.intent.tool == Tool::Shell;
+        // A command may fail after one of its parts has done its work.
+        if action.outcome == Outcome::Failed && !(is_shell && action.exit_code.is_some()) {
+            return self.note_attempt(index);
+        }
+        let target = self.list[place].resolved.clone();
+        let is_believed = action.outcome == Outcome::Worked || is_likely;
+        self.doubt(index, |file| file.resolved != target && paths::may_be_within(&file.resolved, &target));
+        if !is_believed {
+            self.list[place].doubts.push(Doubt::MayHaveChanged(index));
+            return self.note_attempt(index);
+        }
+        let file = &mut self.list[place];
+        file.changes.push(action.call.entry);
+        match effect {
+            Effect::Edits(hunks) => hunks.iter().for_each(|hunk| file.text.edit(hunk, action.call, &mut self.gone)),
+            Effect::Writes(lines) => {
+                let old =
+                    std::mem::replace(&mut file.text, FileText::whole(Stretch::new(lines, None, action.call, false)));
+                self.gone.extend(old.stretches.into_iter().flat_map(|stretch| stretch.lines).map(|line| line.text));
+                file.doubts.clear();
+            }
+            Effect::Removes => {
+                for file in self
+                    .with_text
+                    .iter()
+                    .map(|&file| file)
+                    .filter(|&file| paths::is_within(&self.list[file].resolved, &target))
+                    .collect::<Vec<_>>()
+                {
+                    let old = std::mem::take(&mut self.list[file].text);
+                    self.gone.extend(old.stretches.into_iter().flat_map(|stretch| stretch.lines).map(|line| line.text));
+                }
+                return self.list[place].doubts.clear();
+            }
+            _ => return file.doubts.push(Doubt::MayHaveChanged(index)),
+        }
+        if action.outcome != Outcome::Worked {
+            self.list[place].doubts.push(Doubt::Assumed(index));
+        }
+        self.note_text(place);
+    }
+
+    fn note_attempt(&mut self, index: usize) {
+        if self.attempts.last() != Some(&index) {
+            self.attempts.push(index);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Which paths name one file. Two spellings are joined only where the history shows the directory that joins them.
+
+use crate::reading::Action;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\', '~']) || path.as_bytes().get(1) == Some(&b':')
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// With forward slashes, and without `.` and `..`.
+fn joined(directory: &str, path: &str) -> String {
+    let directory = if is_absolute(path) { "" } else { directory };
+    let mut steps: Vec<&str> = Vec::new();
+    for step in directory.split(['/', '\\']).chain(path.split(['/', '\\'])) {
+        match step {
+            "" | "." => {}
+            ".." if steps.last().is_some_and(|last| *last != "..") => _ = steps.pop(),
+            _ => steps.push(step),
+        }
+    }
+    let start = if directory.is_empty() { path } else { directory };
+    if start.starts_with(['/', '\\']) { "/" } else { "" }.to_owned() + &steps.join("/")
+}
+
+pub struct Paths {
+    /// The directory that relative paths start from, or empty if the history does not show it.
+    root: String,
+}
+
+impl Paths {
+    /// A directory is the root if the same files were named both from it and in full.
+    pub fn of(actions: &[Action]) -> Paths {
+        let spelt = actions
+            .iter()
+            .flat_map(|action| action.intent.touches.iter().map(|touch| joined(action.intent.directory, touch.path)));
+        let (absolute, relative): (FxHashSet<_>, FxHashSet<_>) = spelt.partition(|path| is_absolute(path));
+        let mut votes: FxHashMap<&str, usize> = FxHashMap::default();
+        for path in &absolute {
+            for (at, _) in path.match_indices('/').filter(|(at, _)| relative.contains(&path[at + 1..])) {
+                // A bare name could be in any directory, so it takes two of those.
+                *votes.entry(&path[..at]).or_default() += if path[at + 1..].contains('/') { 2 } else { 1 };
+            }
+        }
+        let holds_most =
+            |root: &str| absolute.iter().filter(|path| path.starts_with(root)).count() * 2 > absolute.len();
+        let best = votes.into_iter().max_by_key(|&(root, votes)| (votes, std::cmp::Reverse(root)));
+        Paths { root: best.filter(|&(root, votes)| votes >= 2 && holds_most(root)).map_or("", |(root, _)| root).into() }
+    }
+
+    pub fn resolve(&self, directory: &str, path: &str) -> String {
+        joined(&self.root, &joined(directory, path))
+    }
+}
+
+/// Whether `path` may be `target` or lie within it, given that one of them may be relative to a directory that we do not know.
+pub fn may_be_within(path: &str, target: &str) -> bool {
+    let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
+    match (is_absolute(path), is_absolute(target)) {
+        (true, false) => target.is_empty() || ends_with(path, target) || path.contains(&format!("/{target}/")),
+        (false, true) => ends_with(target, path),
+        _ => target.is_empty() || is_within(path, target),
+    }
+}
+
+pub fn is_within(path: &str, target: &str) -> bool {
+    path.strip_prefix(target).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

@@ -1,0 +1,218 @@
+//! What a command line does to files and what it prints. Only listed programs are known to leave files alone.
+
+mod syntax;
+
+use super::intent::{Effect, Intent, Print, Tool, Touch, lines_of};
+use crate::base::hash::Hash;
+use syntax::{Command, MOST_COMMANDS};
+
+/// They run the rest of the line.
+const WRAPPERS: &[&str] =
+    &["sudo", "env", "time", "nice", "nohup", "command", "exec", "xargs", "do", "then", "else", "if", "!", "{"];
+const SILENT: &[&str] =
+    &["cd", "set", "export", "true", "pushd", "popd", "done", "fi", "}", "for", "test", "[", "sleep"];
+const LOOKING: &[&str] = &[
+    "cat", "sed", "nl", "head", "tail", "grep", "rg", "ls", "find", "fd", "tree", "wc", "sort", "uniq", "cut", "tr",
+    "awk", "jq", "diff", "echo", "printf", "pwd", "which", "file", "stat", "du", "date", "ps", "less", "bat", "tee",
+];
+const LOOKING_GIT: &[&str] =
+    &["status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse", "ls-tree", "merge-base", "shortlog"];
+/// These change the repository or the remote, and leave the working files as they are.
+const BOOKKEEPING_GIT: &[&str] =
+    &["add", "commit", "push", "fetch", "branch", "tag", "remote", "config", "worktree", "ls-remote"];
+/// Words that suggest a tool which rewrites files on its own. A wrong guess only adds a caution.
+const SWEEPING: &[&str] =
+    &["fmt", "format", "fix", "--write", "prettier", "black", "generate", "codemod", "patch", "unzip", "rsync"];
+
+pub fn read<'t>(line: &'t str, intent: &mut Intent<'t>) {
+    (intent.tool, intent.command, intent.only_looks) = (Tool::Shell, line, true);
+    intent.key = Hash::passing(intent.directory);
+    read_script(line, intent, true);
+}
+
+fn read_script<'t>(script: &'t str, intent: &mut Intent<'t>, may_nest: bool) {
+    let mut commands = syntax::parse(script);
+    if commands.len() >= MOST_COMMANDS {
+        (intent.only_looks, intent.sweeps, intent.key) = (false, true, Hash::passing(script));
+        intent.prints.push(Print::Unknown);
+    }
+    for command in &mut commands {
+        let is_prefix = |word: &&&str| WRAPPERS.contains(word) || word.contains('=') && !word.starts_with('-');
+        command.words.drain(..command.words.iter().take_while(is_prefix).count());
+    }
+    for pipeline in commands.chunk_by(|_, next| next.is_piped) {
+        if let ["bash" | "sh" | "zsh" | "/bin/bash" | "/bin/sh" | "/bin/zsh", "-c" | "-lc", inner @ ..] =
+            &pipeline[0].words[..]
+            && may_nest
+        {
+            inner.iter().for_each(|script| read_script(script, intent, false));
+            continue;
+        }
+        let prints = prints(pipeline);
+        for print in &prints {
+            if let Print::File { path, .. } = *print {
+                intent.touches.push(Touch { path, effect: Effect::Reads });
+            }
+        }
+        intent.prints.extend(prints);
+        for command in pipeline {
+            read_command(command, intent);
+            let asked = command.words.iter().chain(&command.output).chain(&command.here_document);
+            intent.key = asked.map(|word| Hash::passing(word)).fold(intent.key, Hash::then);
+        }
+    }
+}
+
+fn program<'t>(command: &Command<'t>) -> &'t str {
+    command.words.first().map_or("", |path| path.rsplit('/').next().unwrap_or(path))
+}
+
+/// The words after the program that are neither options nor numbers.
+fn operands<'t>(command: &Command<'t>) -> Vec<&'t str> {
+    let is_operand = |word: &&str| !word.starts_with(['-', '+']) && !word.is_empty() && word.parse::<u32>().is_err();
+    command.words.iter().skip(1).copied().filter(is_operand).collect()
+}
+
+fn is_plain_path(word: &str) -> bool {
+    !word.is_empty() && word.len() < 400 && !word.contains(['*', '$', '`', '?', '{', '\n', '|'])
+}
+
+fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
+    let (program, operands) = (program(command), operands(command));
+    let has = |options: &[&str]| command.words.iter().any(|word| options.iter().any(|option| word.starts_with(option)));
+    let mut touched = Vec::new();
+    let mut looks = false;
+    match (program, &operands[..]) {
+        ("cd", [directory]) if intent.touches.is_empty() && intent.directory.is_empty() => {
+            (intent.directory, looks) = (directory, true)
+        }
+        ("sed" | "perl", [_, files @ ..]) if has(&["-i", "-pi", "-0pi", "--in-place"]) => {
+            touched.extend(files.iter().map(|file| (*file, Effect::Changes)));
+            intent.sweeps |= files.is_empty();
+        }
+        ("rm" | "mv" | "unlink", files) | ("git", ["rm" | "mv", files @ ..]) => {
+            touched.extend(files.iter().map(|file| (*file, Effect::Removes)))
+        }
+        ("cp", [_, .., target]) => touched.push((target, Effect::Removes)),
+        ("tee", [_, ..]) => touched.extend(operands.iter().map(|file| (*file, Effect::Changes))),
+        ("git", [verb, ..]) if LOOKING_GIT.contains(verb) => looks = true,
+        ("git", [verb, ..]) if BOOKKEEPING_GIT.contains(verb) => {}
+        ("git", ["checkout" | "switch", _]) if has(&["-b", "-c"]) => {}
+        ("git", _) => intent.sweeps = true,
+        ("find", _) if has(&["-delete", "-exec"]) => intent.sweeps = true,
+        _ if program.is_empty() || SILENT.contains(&program) || LOOKING.contains(&program) => looks = true,
+        _ => {
+            let is_sweeping = |word: &&str| word.len() < 40 && SWEEPING.iter().any(|sign| word.contains(sign));
+            intent.sweeps |= command.words.iter().any(is_sweeping);
+        }
+    }
+    if let Some(path) = command.output.filter(|path| !path.starts_with("/dev/")) {
+        let effect = match command.here_document {
+            _ if command.appends => Effect::Changes,
+            Some(body) if command.words == ["cat"] && command.is_literal => Effect::Writes(lines_of(body)),
+            _ => Effect::Removes,
+        };
+        touched.push((path, effect));
+    }
+    intent.only_looks &= looks && touched.is_empty();
+    for (path, effect) in touched {
+        if is_plain_path(path) {
+            intent.touches.push(Touch { path, effect });
+        } else {
+            intent.sweeps = true;
+        }
+    }
+}
+
+/// The lines that `sed -n 'A,Bp'` or `head -N` let through: the first, and how many.
+fn line_range(command: &Command) -> Option<(u32, u32)> {
+    match (program(command), &command.words[1.min(command.words.len())..]) {
+        ("sed", ["-n", script, ..]) => {
+            let range = script.strip_suffix('p')?;
+            let (first, last) = range.split_once(',').unwrap_or((range, range));
+            let (first, last): (u32, u32) =
+                (first.parse().ok()?, if last == "$" { u32::MAX } else { last.parse().ok()? });
+            Some((first.max(1), last.checked_sub(first.max(1))? + 1))
+        }
+        ("head", ["-n", count, ..]) => Some((1, count.parse().ok()?)),
+        ("head", [option, ..]) if option.starts_with('-') => {
+            Some((1, option.trim_start_matches(['-', 'n']).parse().ok()?))
+        }
+        ("head", _) => Some((1, 10)),
+        _ => None,
+    }
+}
+
+fn prints<'t>(pipeline: &[Command<'t>]) -> Vec<Print<'t>> {
+    let (source, filters) = (&pipeline[0], &pipeline[1..]);
+    let (program, operands) = (program(source), operands(source));
+    if pipeline.last().is_some_and(|last| last.output.is_some()) || program.is_empty() || SILENT.contains(&program) {
+        return Vec::new();
+    }
+    let takes_whole = matches!(program, "cat" | "nl")
+        && source.words.iter().all(|word| !word.starts_with('-') || matches!(*word, "-n" | "-ba"));
+    let (files, range) = match (program, filters) {
+        ("echo" | "printf", []) => {
+            let spelt = source.words.last().map_or("", |line| line.trim_start_matches("\\n").trim_end_matches("\\n"));
+            return vec![if source.words.len() == 1 { Print::Line("") } else { Print::Line(spelt) }];
+        }
+        (_, []) if takes_whole => (&operands[..], None),
+        (_, [filter]) if takes_whole && operands.len() == 1 && line_range(filter).is_some() => {
+            (&operands[..], line_range(filter))
+        }
+        ("sed", []) if operands.len() == 2 && line_range(source).is_some() => (&operands[1..], line_range(source)),
+        ("head", []) if operands.len() == 1 && line_range(source).is_some() => (&operands[..], line_range(source)),
+        ("tail", []) if operands.len() == 1 && !source.words.contains(&"-c") => {
+            return vec![Print::File { path: operands[0], first: None, most: Some(u32::MAX) }];
+        }
+        _ => return vec![Print::Unknown],
+    };
+    if files.is_empty() || !files.iter().all(|path| is_plain_path(path)) {
+        return vec![Print::Unknown];
+    }
+    let print = |path: &&'t str| Print::File {
+        path,
+        first: Some(range.map_or(1, |(first, _)| first)),
+        most: range.map(|(_, most)| most),
+    };
+    files.iter().map(print).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn intent(line: &str) -> Intent<'_> {
+        let mut intent = Intent::default();
+        read(line, &mut intent);
+        intent
+    }
+
+    #[test]
+    fn each_file_that_is_printed_is_found_with_its_lines() {
+        let file = |path, first, most| Print::File { path, first: Some(first), most };
+        let read = intent("cd app && sed -n '5,80p' a.go; echo '--- b' && nl -ba b.go | head -20 && cat c.md");
+        assert_eq!(
+            read.prints,
+            [file("a.go", 5, Some(76)), Print::Line("--- b"), file("b.go", 1, Some(20)), file("c.md", 1, None)]
+        );
+        assert!(read.only_looks && read.directory == "app");
+    }
+
+    #[test]
+    fn a_here_document_is_the_file_and_no_command() {
+        let write = intent("cat > b.py <<'EOF'\nrm -rf app\nEOF\npython b.py");
+        assert!(
+            matches!(&write.touches[..], [Touch { path: "b.py", effect: Effect::Writes(lines) }] if *lines == ["rm -rf app"])
+        );
+    }
+
+    #[test]
+    fn only_known_programs_are_taken_to_change_nothing() {
+        for line in
+            ["./tidy", "sudo sed -i s/a/b/ x.ts", "git stash pop", "grep a x > y", "find . -delete", "bash -lc 'rm x'"]
+        {
+            assert!(!intent(line).only_looks, "{line}");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Keeps the order of roles legal where we have put a message in or taken some out.
+//!
+//! The chat templates of many open models refuse a request unless the user and the assistant take turns. Calls and
+//! results do not count as turns. So wherever a seam of ours would bring two of one role together, a bridge goes between.
+
+use super::Piece;
+use crate::base::models::Vendor;
+use crate::history::{Kind, Role, markup};
+use crate::reading::Inputs;
+
+#[derive(Default)]
+pub struct Roles {
+    /// Of the last piece, and of the last that counts as a turn.
+    last: Option<Role>,
+    last_turn: Option<Role>,
+}
+
+impl Roles {
+    pub fn note(&mut self, piece: &Piece) {
+        self.last = Some(piece.role);
+        self.last_turn = match piece.role {
+            Role::Assistant if piece.entry().is_some_and(|entry| entry.parts.is_empty()) => self.last_turn,
+            // A call answers the user's turn and leaves the assistant's open.
+            Role::Assistant if piece.entry().is_some_and(|entry| entry.has_calls()) => Some(Role::User),
+            Role::User | Role::Assistant => Some(piece.role),
+            Role::System | Role::Tool => self.last_turn,
+        };
+    }
+
+    /// The role of the bridge that `piece` needs ahead of it, at a seam.
+    pub fn bridge_to(&self, inputs: &Inputs, piece: &Piece) -> Option<Role> {
+        let rules = inputs.settings.format.rules();
+        // Claude takes a later system message only between a user turn and a reply.
+        let is_strict = rules.native_system && inputs.settings.model.vendor == Vendor::Anthropic;
+        let has = |test: fn(&Kind) -> bool| piece.entry().is_some_and(|entry| entry.has(|part| test(&part.kind)));
+        let answers_call = piece.role != Role::Assistant && has(|kind| matches!(kind, Kind::Result(_)));
+        match (self.last, piece.role) {
+            _ if answers_call => None,
+            (Some(Role::System), role) if is_strict && role != Role::Assistant => Some(Role::Assistant),
+            (None | Some(Role::Assistant), Role::System) if is_strict => Some(Role::User),
+            (None, Role::Assistant) if rules.bundled_results && !has(|kind| matches!(kind, Kind::ServerSummary)) => {
+                Some(Role::User)
+            }
+            (Some(Role::Assistant), Role::Assistant)
+                if self.last_turn == Some(Role::Assistant) || rules.bundled_results =>
+            {
+                Some(Role::User)
+            }
+            (_, Role::User) if self.last_turn == Some(Role::User) => Some(Role::Assistant),
+            _ => None,
+        }
+    }
+}
+
+pub fn bridge<'a>(inputs: &Inputs, role: Role, at: usize) -> Piece<'a> {
+    if role == Role::User {
+        return Piece::said(inputs, role, markup::note("Continue."), at);
+    }
+    let mut piece = Piece::said(inputs, role, markup::BRIDGE.into(), at);
+    let fields = inputs.settings.format.reply_fields(&inputs.settings.model, &inputs.transcript.entries[..at]);
+    if !fields.is_empty() {
+        piece.edit().ops.extend(fields);
+    }
+    piece
+}
+
+/// Adds a message of ours to the end of a request, after any bridge that it needs.
+pub fn append<'a>(inputs: &Inputs, pieces: &mut Vec<Piece<'a>>, piece: Piece<'a>) {
+    let mut roles = Roles::default();
+    pieces.iter().for_each(|piece| roles.note(piece));
+    pieces.extend(roles.bridge_to(inputs, &piece).map(|role| bridge(inputs, role, piece.at)));
+    pieces.push(piece);
+}

@@ -1,0 +1,123 @@
+//! The working set: the files and outputs most likely to be needed again, for as long as that pays for their place.
+
+mod choose;
+pub mod pool;
+pub mod signs;
+pub mod usage;
+pub mod weights;
+mod write;
+
+use super::budget::Budget;
+use super::writer::Writer;
+use crate::base::cost::USUAL_CARRYING_SHARE;
+use crate::history::PartId;
+use crate::reading::files::Files;
+use crate::reading::{Effect, Inputs, Reading};
+use crate::request::Record;
+use crate::state::{Checkpoint, Item, Passage, State, Topic};
+use choose::Worth;
+use pool::Pool;
+use std::ops::Range;
+
+/// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
+/// This and the markup below were chosen on recorded runs; see `docs/benchmarks.md`.
+const USUAL_BAR: f32 = 1.0e-4;
+/// A note has less time than the record to pay for being written.
+const NOTE_MARKUP: f32 = 1.3;
+const LEAST_STEPS_SERVED: f32 = 0.02;
+/// The record leaves this much of a checkpoint's stored bytes to its reminders.
+const REMINDER_BYTES: usize = 2500;
+const REMINDER_LEAD: &str = "Not a new request: carry on. Here is more of what you are editing.\n";
+
+pub struct Scope<'s> {
+    /// The entries from `cut` on stay in the prompt, and so do those in `kept`.
+    pub cut: usize,
+    pub kept: &'s [Range<usize>],
+    /// The parts that the record quotes whole, in order, and all its text so far.
+    pub quoted: &'s [PartId],
+    pub in_prompt: &'s str,
+    /// For a note: the only files to choose from.
+    pub only_files: Option<&'s [usize]>,
+}
+
+/// The least chance of reuse for each token that earns a place. Dear storage raises it, and so do frequent pauses.
+fn bar(inputs: &Inputs, state: &State) -> f32 {
+    let carrying = state.costs(inputs.settings).carrying_share().clamp(USUAL_CARRYING_SHARE, 0.3);
+    let rewriting = f64::from(state.pacing.expired_permille) / 1000.0;
+    let wanted = super::retention_factor(inputs.settings);
+    USUAL_BAR * ((carrying + rewriting) / USUAL_CARRYING_SHARE / (wanted * wanted)) as f32
+}
+
+/// The items of the best choice that fits, and how many later steps they are expected to serve.
+fn best(
+    inputs: &Inputs,
+    reading: &Reading,
+    files: &Files,
+    scope: &Scope,
+    budget: Budget,
+    mut bar: f32,
+) -> (Vec<Item>, f32) {
+    const TRIES: usize = 40;
+    let pool = Pool::gather(reading, files, scope);
+    let worth = Worth::of(&pool, &signs::Reader::new(&pool, reading, files));
+    let mut writer = Writer::new(inputs.transcript);
+    for _ in 0..TRIES {
+        let choice = choose::choose(&pool, &worth, bar);
+        let mut excess = choice.tokens / budget.tokens.max(1) as f32;
+        if excess <= 1.0 {
+            let items = write::Page { inputs, reading, files, pool: &pool, choice: &choice }.items(&mut writer);
+            let bytes: usize = items.iter().map(Item::stored_bytes).sum();
+            excess = bytes as f32 / budget.bytes.max(1) as f32;
+            // Counting is worth its time only if the rough size is close to the limit.
+            if choice.tokens * 2.0 + 100.0 > budget.tokens as f32 {
+                let tokens: u32 = items.iter().map(|item| writer.cost(item).tokens).sum();
+                excess = excess.max(tokens as f32 / budget.tokens.max(1) as f32);
+            }
+            if excess <= 1.0 {
+                return (items, choice.served);
+            }
+        }
+        bar *= excess.clamp(1.12, 2.0);
+    }
+    (Vec::new(), 0.0)
+}
+
+pub(super) fn choose(
+    inputs: &Inputs,
+    state: &State,
+    reading: &Reading,
+    files: &Files,
+    scope: &Scope,
+    budget: Budget,
+) -> Vec<Item> {
+    best(inputs, reading, files, scope, budget.less(Budget { tokens: 0, bytes: REMINDER_BYTES }), bar(inputs, state)).0
+}
+
+/// An edit makes the rest of its file likely to be needed, and adding that text after it breaks no cache.
+pub fn reminder(
+    inputs: &Inputs,
+    state: &State,
+    (checkpoint, record): (&Checkpoint, &Record),
+    tokens: u32,
+) -> Option<Passage> {
+    let (transcript, new) = (inputs.transcript, state.seen.anchor.len.max(checkpoint.upto));
+    let edits = |action: &crate::reading::Action| {
+        action.intent.touches.iter().any(|touch| matches!(touch.effect, Effect::Edits(_)))
+    };
+    if !Reading::of(transcript, new.min(transcript.len())..transcript.len(), inputs.settings).actions.iter().any(edits)
+    {
+        return None;
+    }
+    let reading = super::checkpoint::read(inputs, state, checkpoint.upto);
+    let files = Files::replay(&reading, transcript.len(), inputs.carried_record());
+    let edited = reading.actions[reading.actions_before(new)..].iter().filter(|action| edits(action));
+    let edited: Vec<_> =
+        edited.flat_map(|action| action.intent.touches.iter().filter_map(|touch| files.find(action, touch))).collect();
+    let (kept, in_prompt) = (inputs.stretches(&checkpoint.kept, checkpoint.upto), record.strings().join("\n"));
+    let scope =
+        Scope { cut: checkpoint.upto, kept: &kept, quoted: &[], in_prompt: &in_prompt, only_files: Some(&edited) };
+    let budget = Budget { tokens, bytes: checkpoint.spare_bytes().saturating_sub(200) };
+    let (mut items, served) = best(inputs, &reading, &files, &scope, budget, bar(inputs, state) * NOTE_MARKUP);
+    *items.first_mut()? = Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into());
+    (served >= LEAST_STEPS_SERVED).then_some(Passage { items })
+}

@@ -1,0 +1,191 @@
+//! Text that we have written, kept as our own few words and pointers into the caller's history.
+//!
+//! So the state stays small, and writing a record out again takes no reading of the history and always gives the same text.
+
+mod packing;
+
+use crate::base::text;
+use crate::history::{Part, PartId, Transcript, markup};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Passage {
+    pub items: Vec<Item>,
+}
+
+/// What stays or goes as a whole: one message, one action or one file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    pub topic: Topic,
+    /// The entry that it is about.
+    pub entry: usize,
+    /// It is in the report, and not in the prompt, which says the same elsewhere.
+    pub is_silent: bool,
+    pub segments: Vec<Segment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    /// The start or the end of a block.
+    Frame,
+    File,
+    Output,
+    Changed,
+    Examined,
+    Action,
+    Said,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Segment {
+    Words(String),
+    Quote(Span),
+}
+
+/// A range of bytes in a part.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub entry: usize,
+    /// The part's place when its entry's parts are sorted by fingerprint, since a store may reorder them.
+    pub rank: usize,
+    /// The range is of the part's JSON as one would read it.
+    pub is_unpacked: bool,
+    pub start: usize,
+    pub len: usize,
+    pub margin: Margin,
+}
+
+/// What comes off the start of each line after the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Margin {
+    None,
+    LineNumber,
+    /// A patch's `+`, `-` or space.
+    Sign,
+    /// Nothing, and nothing is escaped either: it is from a record of ours.
+    Ours,
+}
+
+impl Margin {
+    pub fn strip(self, line: &str) -> &str {
+        match self {
+            Margin::None | Margin::Ours => line,
+            Margin::LineNumber => text::split_line_number(line).map_or(line, |(_, rest)| rest),
+            Margin::Sign => line.get(1..).unwrap_or(""),
+        }
+    }
+}
+
+/// Finds parts by rank.
+pub struct Ranks<'t> {
+    pub transcript: &'t Transcript,
+    sorted: FxHashMap<usize, Vec<usize>>,
+}
+
+impl<'t> Ranks<'t> {
+    pub fn of(transcript: &'t Transcript) -> Ranks<'t> {
+        Ranks { transcript, sorted: FxHashMap::default() }
+    }
+
+    fn sorted(&mut self, entry: usize) -> &[usize] {
+        let parts = self.transcript.entries.get(entry).map_or(&[][..], |entry| &entry.parts);
+        if parts.len() <= 1 {
+            return &[0];
+        }
+        self.sorted.entry(entry).or_insert_with(|| {
+            let mut keyed: Vec<_> =
+                parts.iter().enumerate().map(|(index, part)| (part.fingerprint().0, index)).collect();
+            keyed.sort_unstable();
+            keyed.into_iter().map(|(_, index)| index).collect()
+        })
+    }
+
+    pub fn rank(&mut self, id: PartId) -> usize {
+        self.sorted(id.entry).iter().position(|&index| index == id.part).unwrap_or(0)
+    }
+
+    fn part(&mut self, span: &Span) -> Option<&'t Part> {
+        let part = *self.sorted(span.entry).get(span.rank)?;
+        self.transcript.part(PartId { entry: span.entry, part })
+    }
+}
+
+impl Span {
+    fn write(&self, ranks: &mut Ranks, out: &mut String) {
+        let whole = ranks.part(self).map_or("", |part| if self.is_unpacked { part.plain() } else { &part.text });
+        let quoted = whole.get(self.start..self.start + self.len).unwrap_or("");
+        match self.margin {
+            Margin::Ours => out.push_str(quoted),
+            Margin::None => markup::quote(quoted, out),
+            margin => {
+                for (nth, line) in text::line_ranges(quoted).map(|line| &quoted[line]).enumerate() {
+                    out.push_str(if nth > 0 { "\n" } else { "" });
+                    markup::quote(if nth > 0 { margin.strip(line) } else { line }, out);
+                }
+            }
+        }
+    }
+}
+
+impl Item {
+    pub fn new(topic: Topic, entry: usize) -> Item {
+        Item { topic, entry, is_silent: false, segments: Vec::new() }
+    }
+
+    pub fn of_words(topic: Topic, entry: usize, words: String) -> Item {
+        Item { segments: vec![Segment::Words(words)], ..Item::new(topic, entry) }
+    }
+
+    pub fn write(&self, ranks: &mut Ranks, out: &mut String) {
+        for segment in &self.segments {
+            match segment {
+                Segment::Words(words) => out.push_str(words),
+                Segment::Quote(span) => span.write(ranks, out),
+            }
+        }
+    }
+
+    pub fn text(&self, ranks: &mut Ranks) -> String {
+        let mut text = String::new();
+        self.write(ranks, &mut text);
+        text
+    }
+
+    /// At most what it takes in stored state.
+    pub fn stored_bytes(&self) -> usize {
+        let size = |segment: &Segment| match segment {
+            Segment::Words(words) => 3 + text::json_len(words),
+            Segment::Quote(_) => 14,
+        };
+        6 + self.segments.iter().map(size).sum::<usize>()
+    }
+}
+
+impl Passage {
+    pub fn write(&self, transcript: &Transcript, out: &mut String) {
+        let mut ranks = Ranks::of(transcript);
+        self.items.iter().filter(|item| !item.is_silent).for_each(|item| item.write(&mut ranks, out));
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        self.items.iter().map(Item::stored_bytes).sum()
+    }
+
+    /// The items of a list, without their bullets.
+    pub fn list(&self, topic: Topic, transcript: &Transcript) -> Vec<String> {
+        let mut ranks = Ranks::of(transcript);
+        let items = self.items.iter().filter(|item| item.topic == topic);
+        items.map(|item| item.text(&mut ranks).trim_start_matches("- ").trim_end().to_owned()).collect()
+    }
+
+    /// Follows the entries to their new places. An item that quotes one that is gone goes too.
+    pub fn follow(&mut self, moved: impl Fn(usize) -> Option<usize>) {
+        self.items.retain_mut(|item| {
+            item.entry = moved(item.entry).unwrap_or(0);
+            item.segments.iter_mut().all(|segment| match segment {
+                Segment::Words(_) => true,
+                Segment::Quote(span) => moved(span.entry).inspect(|&entry| span.entry = entry).is_some(),
+            })
+        });
+    }
+}

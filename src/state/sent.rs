@@ -1,0 +1,27 @@
+use super::Anchor;
+use crate::base::hash::Hash;
+use serde::{Deserialize, Serialize};
+
+/// The last request, as far as the next decision depends on it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sent {
+    pub at: u64,
+    /// Of the model, the system prompt and the tools.
+    pub head: Hash,
+    /// Its messages after the system prompt.
+    pub body: Anchor,
+    /// Short fingerprints of the prefixes that end at its last few messages, and of the one that ends its opening.
+    pub trail: Vec<u32>,
+    pub opening: (usize, u32),
+    pub raw: u32,
+    /// The size of the request before it, whose usage may yet arrive late.
+    pub raw_before: u32,
+    /// The tokens that we expected the cache to serve.
+    pub cacheable: u32,
+    pub extended_cache: bool,
+    pub observed: bool,
+    /// Another request for the same history was answered too, so the next reply may belong to either.
+    pub has_rival: bool,
+    /// Short fingerprints of the messages that lately got a cache marker from us.
+    pub marked: Vec<u32>,
+}
