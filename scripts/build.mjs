@@ -9,7 +9,7 @@ import { root, run } from './shell.mjs';
 import { WASM_TARGET } from './toolchain.mjs';
 
 /** Each module's package entry. */
-const MODULES = { engine: 'index', replay: 'replay', o200k: 'o200k' };
+const MODULES = { engine: 'index', sharing: 'sharing', replay: 'replay', o200k: 'o200k' };
 /** The ways of loading a module. Each gets a file of its own. */
 const HOSTS = ['inline', 'workerd', 'node'];
 /** Entries with no WebAssembly of their own. */

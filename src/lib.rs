@@ -5,7 +5,7 @@
 
 pub mod api;
 pub mod base;
-#[cfg(all(target_arch = "wasm32", any(feature = "engine", feature = "replay")))]
+#[cfg(all(target_arch = "wasm32", any(feature = "engine", feature = "replay", feature = "sharing")))]
 pub mod bindings;
 pub mod conversations;
 pub mod engine;

@@ -1,3 +1,7 @@
-// What the package's other entries need of the WebAssembly module. None of it is public.
-export { Conversations as _Conversations } from './conversations/conversations.js';
-export * as _wire from './fetch/wire.js';
+import { engineModule } from './module.js';
+import type { Format } from './types.js';
+
+/** Not public: for `sharing.ts`. A state's JSON, less all that it learnt from usage and errors. */
+export function _withoutLearnt(state: string, format: Format): string {
+  return engineModule.run(({ withoutLearnt }) => withoutLearnt(state, format));
+}

@@ -1,12 +1,13 @@
-import { CompactorError, _Conversations, _wire, createCompactor } from 'context-compactor';
+import { CompactorError, createCompactor } from 'context-compactor';
 import type { CompactorOptions, Format } from 'context-compactor';
+import { Conversations, isKnownRoute, readRequest } from 'context-compactor/sharing';
 import { Body } from './fetch/body.js';
 import { Call, MAX_BODY_BYTES } from './fetch/call.js';
 import { Exchange } from './fetch/exchange.js';
 import { summarizer } from './fetch/summarizer.js';
 import type { Fetch, FetchOptions, PassThrough } from './fetch/types.js';
 
-export type { Store } from './conversations/shelf.js';
+export type { Store } from 'context-compactor/sharing';
 export type { Fetch, FetchOptions, Outcome, PassThrough, RequestInfo } from './fetch/types.js';
 
 type Pass = Omit<PassThrough, 'path'>;
@@ -18,7 +19,7 @@ export function compactingFetch(options: FetchOptions = {}): Fetch {
   check(options);
   // Taken now, so that the result may itself become the global `fetch`.
   const { fetch: upstream = fetch, maxConversations, store, dryRun, onReport, onOutcome, onPassThrough, summaryModel, ...shared } = options;
-  const conversations = new _Conversations({ maxConversations, store });
+  const conversations = new Conversations({ maxConversations, store });
   const summaryName = typeof summaryModel === 'object' ? summaryModel?.name : summaryModel || undefined;
   // Mistakes in the options show here, and not as requests that pass through.
   createCompactor({ ...shared, format: 'openai-chat', maxTokens: shared.maxTokens ?? Number.MAX_SAFE_INTEGER, summaryModel: summaryModel || undefined });
@@ -31,11 +32,11 @@ export function compactingFetch(options: FetchOptions = {}): Fetch {
   }
 
   async function prepare(call: Call): Promise<Exchange | Pass> {
-    if (call.method !== 'POST' || !_wire.isKnownRoute(call.path)) return { reason: 'route', message: 'It is not a call to a model that we know.' };
+    if (call.method !== 'POST' || !isKnownRoute(call.path)) return { reason: 'route', message: 'It is not a call to a model that we know.' };
     if (call.isSigned) return { reason: 'signed', message: 'Its signature covers the body.' };
     const bytes = await call.readBody();
     if (!bytes) return { reason: 'body', message: `The body is over ${MAX_BODY_BYTES / 1e6} MB, or cannot be decompressed.` };
-    const request = _wire.readRequest(call.path, bytes);
+    const request = readRequest(call.path, bytes);
     if ('reason' in request) return request;
     const body = new Body(bytes, request);
     const arrival = { history: body.history, owner: call.owner, preamble: body.preamble, name: call.name };

@@ -14,3 +14,8 @@ declare module 'glue:replay' {
   const glue: () => typeof import('../wasm/replay/replay.js');
   export default glue;
 }
+
+declare module 'glue:sharing' {
+  const glue: () => typeof import('../wasm/sharing/sharing.js');
+  export default glue;
+}

@@ -6,6 +6,8 @@ mod conversations;
 mod engine;
 #[cfg(feature = "replay")]
 mod replay;
+#[cfg(feature = "sharing")]
+mod sharing;
 
 use crate::base::error::{Code, Error};
 use serde::Serialize;

@@ -3,7 +3,6 @@
 use super::Fingerprint;
 use crate::base::error::{Code, Result};
 use crate::base::json::Node;
-use crate::state::{State, without_learnt};
 use serde::{Deserialize, Serialize};
 
 /// A conversation keeps its latest snapshots for a regeneration, and those of its latest compactions for a deeper edit.
@@ -49,8 +48,12 @@ pub struct Snapshot<'a> {
     state: &'a str,
 }
 
-pub struct Resumed {
-    pub state: String,
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Resumed<'a> {
+    pub state: &'a str,
+    /// If not, the state must first go through [`crate::state::without_learnt`].
+    pub keeps_learnt: bool,
     pub earlier: Vec<Stop>,
 }
 
@@ -66,24 +69,18 @@ fn fingerprint_of(text: &str) -> Fingerprint {
     Fingerprint::default().then_bytes(text.trim().as_bytes())
 }
 
-/// For the small records of this module, which share the code that reads a state.
-fn parse<T: for<'de> Deserialize<'de>>(json: &str) -> Option<T> {
-    T::deserialize(&Node::from(&serde_json::from_str::<serde_json::Value>(json).ok()?)).ok()
-}
-
 impl<'a> Snapshot<'a> {
     pub fn read(text: &'a str) -> Result<Snapshot<'a>> {
-        let snapshot =
-            text.split_once('\n').and_then(|(header, state)| Some(Snapshot { header: parse(header)?, state }));
+        let snapshot = text
+            .split_once('\n')
+            .and_then(|(header, state)| Some(Snapshot { header: serde_json::from_str(header).ok()?, state }));
         snapshot.ok_or_else(|| Code::InvalidState.because("A stored snapshot is damaged."))
     }
 
     /// For a request that starts with the one that left this snapshot, and goes on with the messages in `added`.
-    pub fn resume(self, format: &str, added: &Node) -> Result<Resumed> {
+    pub fn resume(self, added: &Node) -> Resumed<'a> {
         let keeps_learnt = self.header.named || self.is_continued_by(added);
-        let state =
-            if keeps_learnt { State::open(self.state, format)?.save() } else { without_learnt(self.state, format)? };
-        Ok(Resumed { state, earlier: self.header.stops })
+        Resumed { state: self.state, keeps_learnt, earlier: self.header.stops }
     }
 
     /// Anyone may open as another did, so figures learnt from usage and errors need more than a prefix. They stay
@@ -105,7 +102,7 @@ impl<'a> Snapshot<'a> {
 
 impl Visit {
     pub fn read(json: &str) -> Result<Visit> {
-        parse(json).ok_or_else(|| Code::InvalidState.because("The record of a request is damaged."))
+        serde_json::from_str(json).map_err(|_| Code::InvalidState.because("The record of a request is damaged."))
     }
 
     /// The snapshot to store in place of `stored`. None if the reply came late, and the conversation has moved on.

@@ -57,8 +57,9 @@ test('an edit many turns back starts from the compaction before it', async () =>
 
 test('a named conversation keeps its state when its instructions change, and shares it with no other', async () => {
   const inner = mock();
-  const { summariesFor } = shared({}, inner);
-  assert.equal(await summariesFor({ instructions: 'It is noon.', messages: chat(30), ...named('a') }), 1);
+  const { model, summariesFor } = shared({}, inner);
+  const [messages, chatId] = [chat(30), 'a'];
+  await generateText({ model, messages, providerOptions: { contextCompactor: { conversation: chatId } } });
   assert.equal(await summariesFor({ instructions: 'It is late.', messages: chat(31), ...named('a') }), 0);
   assert.equal(await summariesFor({ instructions: 'It is late.', messages: chat(31), ...named('b') }), 1);
   assert.equal(await summariesFor({ instructions: 'It is late.', messages: chat(31) }), 1);

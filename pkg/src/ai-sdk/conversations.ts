@@ -1,6 +1,6 @@
-import { CompactorError, _Conversations, createCompactor } from 'context-compactor';
+import { CompactorError, createCompactor } from 'context-compactor';
 import type { Compactor, CompactorOptions } from 'context-compactor';
-import type { Visit } from '../conversations/conversations.js';
+import { Conversations as Snapshots, type Visit } from 'context-compactor/sharing';
 import { applyOwnCalls } from './own-calls.js';
 import { leadingSystemCount, placedAsInPrompt, type Message } from './prompt.js';
 
@@ -42,7 +42,7 @@ export function oneConversation(compactor: Compactor<'ai-sdk'>): Conversations {
 }
 
 export function manyConversations(options: CompactorOptions<'ai-sdk'>, maxConversations: number | undefined): Conversations {
-  const conversations = new _Conversations({ maxConversations });
+  const conversations = new Snapshots({ maxConversations });
   const placing = new Placing();
   return {
     tools: createCompactor(options).tools,

@@ -1,6 +1,6 @@
 // A provider's response on its way to the client, whose bytes are looked at and never changed.
-import { _wire, isContextOverflow, type Format } from 'context-compactor';
-import type { WireReply } from './wire.js';
+import { isContextOverflow, type Format } from 'context-compactor';
+import { readReply, type WireReply } from 'context-compactor/sharing';
 
 /** How long the client is kept waiting while a response might yet turn out to be an overflow. */
 const HOLD_MS = 2000;
@@ -72,7 +72,7 @@ export class Answer {
   }
 
   #reply(): WireReply {
-    return _wire.readReply(this.#path, this.#text);
+    return readReply(this.#path, this.#text);
   }
 
   async #read(): Promise<Read> {

@@ -1,4 +1,4 @@
-import type { WireRequest } from './wire.js';
+import type { WireRequest } from 'context-compactor/sharing';
 
 const decoder = new TextDecoder();
 

@@ -1,11 +1,10 @@
 // One request that we understand, from its compaction to the end of its reply.
 import type { Compactor, Format } from 'context-compactor';
-import type { Visit } from '../conversations/conversations.js';
+import type { Visit, WireReply, WireRequest } from 'context-compactor/sharing';
 import { Answer } from './answer.js';
 import type { Body } from './body.js';
 import type { Call } from './call.js';
 import type { FetchOptions } from './types.js';
-import type { WireReply, WireRequest } from './wire.js';
 
 type Watchers = Pick<FetchOptions, 'dryRun' | 'onReport' | 'onOutcome'>;
 
@@ -39,8 +38,7 @@ export class Exchange {
 
   async send(): Promise<Response> {
     let answer = await this.#attempt(false);
-    const overflow = this.#watchers.dryRun ? undefined : await answer.overflow(this.#request.format);
-    if (overflow !== undefined && (await this.#shrinks(overflow))) {
+    if (!this.#watchers.dryRun && (await this.#shrinksAfter(answer))) {
       answer.discard();
       answer = await this.#attempt(true);
     }
@@ -52,10 +50,12 @@ export class Exchange {
     return new Answer(await (body === undefined ? this.#call.sendAsItCame() : this.#call.send({ body, isExtra })), this.#call.path);
   }
 
-  /** If there is no smaller request to try, the client gets the provider's own error. */
-  async #shrinks(overflow: string): Promise<boolean> {
+  /** Whether the answer is an overflow, and there is a smaller request to try. If not, the client gets that answer. */
+  async #shrinksAfter(answer: Answer): Promise<boolean> {
     const refused = this.#compacted;
     try {
+      const overflow = await answer.overflow(this.#request.format);
+      if (overflow === undefined) return false;
       await this.compact(overflow);
     } catch {
       this.#call.signal?.throwIfAborted();

@@ -1,8 +1,8 @@
 // Asks for summaries at the request's own address, with its own credentials.
-import { _wire, type Format, type Reply, type SummarizeRequest } from 'context-compactor';
+import type { Format, Reply, SummarizeRequest } from 'context-compactor';
+import { pathFor, readReply, summaryBody, type WireReply } from 'context-compactor/sharing';
 import type { Body } from './body.js';
 import type { Call } from './call.js';
-import type { WireReply } from './wire.js';
 
 /** A server that refuses the agent's settings or prefix for this job may still take the bare prompt. */
 const REFUSALS = new Set([400, 413, 422]);
@@ -12,11 +12,11 @@ const said = (format: Format, text: string): unknown => (format === 'gemini' ? {
 export function summarizer(call: Call, body: Body, format: Format, model: string | undefined): (request: SummarizeRequest) => Promise<Reply> {
   /** Gives the status if the provider refuses. Its words are left out, since some repeat the key. */
   async function ask(messages: unknown[], overPrefix: boolean, { maxTokens, signal }: SummarizeRequest): Promise<WireReply | number> {
-    const start = _wire.summaryBody(call.path, body.with([]), maxTokens, overPrefix, model);
-    const path = model === undefined ? call.path : _wire.pathFor(call.path, model);
+    const start = summaryBody(call.path, body.with([]), maxTokens, overPrefix, model);
+    const path = model === undefined ? call.path : pathFor(call.path, model);
     const response = await call.send({ body: `${start}[${body.list(messages)}]}`, path, signal, isExtra: true });
     const text = await response.text();
-    return response.ok ? _wire.readReply(call.path, text) : response.status;
+    return response.ok ? readReply(call.path, text) : response.status;
   }
 
   function answer(reply: WireReply | number, paidBefore?: WireReply): Reply {

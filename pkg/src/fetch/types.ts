@@ -1,5 +1,5 @@
 import type { CompactorOptions, ModelSpec, Report } from 'context-compactor';
-import type { Store } from '../conversations/shelf.js';
+import type { Store } from 'context-compactor/sharing';
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 

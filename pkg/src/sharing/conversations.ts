@@ -1,11 +1,10 @@
 // Gives each request a compactor of its own, made from a snapshot. `src/conversations` has the rules.
-import { WasmCompactor } from '../compactor.js';
+import { _withoutLearnt, createCompactor } from 'context-compactor';
 import { CompactorError } from '../errors.js';
-import { checkHistory } from '../mirror.js';
-import { engineModule } from '../module.js';
 import { Tape } from '../tape.js';
 import type { CompactOptions, Compacted, Compactor, CompactorOptions, CompactorState, Format, PreparedSummary } from '../types.js';
 import { fingerprint, prefixFingerprints } from './fingerprints.js';
+import { sharingModule } from './module.js';
 import { MemoryShelf, storeShelf, type Saved, type Shelf, type Store } from './shelf.js';
 
 const FIRST_LOOKUPS = 4;
@@ -52,19 +51,18 @@ export class Conversations {
   }
 
   async open<F extends Format, Message>(options: CompactorOptions<F>, { history, owner, preamble, name }: Arrival<Message>): Promise<Visit<F, Message>> {
-    checkHistory(history);
     const { format } = options;
     const named = name !== undefined;
     const keys = named ? [fingerprint('', { format, owner, name }, 'The name')] : prefixFingerprints({ format, owner, preamble }, history);
     const start = await this.#start(keys, format, (length) => (named ? [] : history.slice(length, length + REPLY_MESSAGES)));
     const key = keys.at(-1) ?? '';
-    const compactor = new WasmCompactor({ ...options, ...this.#background(options, keys), state: start.state });
+    const compactor = createCompactor({ ...options, ...this.#background(options, keys), state: start.state });
     const visit = { id: crypto.getRandomValues(new Uint32Array(2)).join(), key, named, compacted: false, earlier: start.earlier };
 
     const save = async (reply: string[] | null): Promise<void> => {
       const stored = (await this.#shelf.get(key)) ?? undefined;
       const [record, state] = [JSON.stringify({ ...visit, reply }), JSON.stringify(compactor.state)];
-      const saved: Saved | null = JSON.parse(engineModule.run(({ saveSnapshot }) => saveSnapshot(record, state, stored)));
+      const saved: Saved | null = JSON.parse(sharingModule.run(({ saveSnapshot }) => saveSnapshot(record, state, stored)));
       if (saved) await (reply ? this.#shelf.replace(key, saved.text) : this.#shelf.add(key, saved, start.key));
     };
     return {
@@ -122,7 +120,10 @@ function resume(snapshot: string, format: Format, added: readonly unknown[]): St
   tape.samples = true;
   const written = tape.write(added).take();
   try {
-    return JSON.parse(engineModule.run(({ resumeSnapshot }) => resumeSnapshot(snapshot, format, written)));
+    const { state, keepsLearnt, earlier } = JSON.parse(sharingModule.run(({ resumeSnapshot }) => resumeSnapshot(snapshot, written)));
+    // It also finds out whether the state is sound.
+    const stripped = _withoutLearnt(state, format);
+    return { state: JSON.parse(keepsLearnt ? state : stripped), earlier };
   } catch (error) {
     if (error instanceof CompactorError && error.code === 'invalid_state') return undefined;
     throw error;

@@ -1,5 +1,5 @@
-// `src/conversations/wire`, with types. It is bundled with the module, and reached as `_wire`.
-import { engineModule } from '../module.js';
+// `src/conversations/wire`, with types.
+import { sharingModule } from './module.js';
 import type { Format } from '../types.js';
 
 export interface WireRequest {
@@ -26,21 +26,21 @@ export interface WireReply {
 }
 
 export function isKnownRoute(path: string): boolean {
-  return engineModule.run((wasm) => wasm.isKnownRoute(path));
+  return sharingModule.run((wasm) => wasm.isKnownRoute(path));
 }
 
 export function readRequest(path: string, body: Uint8Array): WireRequest | Pass {
-  return JSON.parse(engineModule.run((wasm) => wasm.readWireRequest(path, body)));
+  return JSON.parse(sharingModule.run((wasm) => wasm.readWireRequest(path, body)));
 }
 
 export function readReply(path: string, body: string): WireReply {
-  return JSON.parse(engineModule.run((wasm) => wasm.readWireReply(path, body)));
+  return JSON.parse(sharingModule.run((wasm) => wasm.readWireReply(path, body)));
 }
 
 export function summaryBody(path: string, agents: string, maxTokens: number, overPrefix: boolean, model: string | undefined): string {
-  return engineModule.run((wasm) => wasm.summaryBody(path, agents, maxTokens, overPrefix, model));
+  return sharingModule.run((wasm) => wasm.summaryBody(path, agents, maxTokens, overPrefix, model));
 }
 
 export function pathFor(path: string, model: string): string {
-  return engineModule.run((wasm) => wasm.pathFor(path, model));
+  return sharingModule.run((wasm) => wasm.pathFor(path, model));
 }

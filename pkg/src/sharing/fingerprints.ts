@@ -1,5 +1,5 @@
 // Feeds values whole to `src/conversations/fingerprint.rs`.
-import { engineModule } from '../module.js';
+import { sharingModule } from './module.js';
 import { Tape } from '../tape.js';
 
 const MAX_CHARACTERS = 256e6;
@@ -16,7 +16,7 @@ export function fingerprint(earlier: string, value: unknown, subject: string | n
   const tape = new Tape('invalid_history', '', MAX_CHARACTERS, leaves);
   tape.subject = subject;
   const written = tape.write(value).take();
-  return engineModule.run(({ fingerprintThen, fingerprintThenBytes }) => {
+  return sharingModule.run(({ fingerprintThen, fingerprintThenBytes }) => {
     let chain = fingerprintThen(earlier, written);
     // A tape holds only the ends of binary data.
     for (const leaf of leaves) {
