@@ -12,6 +12,9 @@ export type { Fetch, FetchOptions, Outcome, PassThrough, RequestInfo } from './f
 
 type Pass = Omit<PassThrough, 'path'>;
 
+/** An agent's own model is often a slow one, and a summary that is given up on has still been paid for. */
+const SUMMARY_TIMEOUT_MS = 120_000;
+
 const refuse = (message: string) => new CompactorError('invalid_options', message);
 
 /** A `fetch` for a provider's client that compacts each request on its way. What it does not understand goes through as it is. */
@@ -28,7 +31,8 @@ export function compactingFetch(options: FetchOptions = {}): Fetch {
     const model = typeof shared.model === 'string' ? shared.model : { name, ...shared.model };
     if (dryRun) return { ...shared, format, model, summarize: undefined, classify: undefined };
     if (summaryModel === false) return { ...shared, format, model };
-    return { ...shared, format, model, summaryModel, summarize: shared.summarize ?? summarizer(call, body, format, summaryName) };
+    const { timeoutMs = SUMMARY_TIMEOUT_MS, summarize = summarizer(call, body, format, summaryName) } = shared;
+    return { ...shared, format, model, summaryModel, summarize, timeoutMs };
   }
 
   async function prepare(call: Call): Promise<Exchange | Pass> {

@@ -159,6 +159,21 @@ test('a run whose results are all screenshots still hits the cache', async (t) =
   assert.equal(after.cached, before.tokens);
 });
 
+test("Claude on Bedrock gets cache points as blocks of their own, unless the caller places any", async () => {
+  const model = { model: 'us.anthropic.claude-sonnet-4-6', getName: () => 'ChatBedrockConverse' };
+  const point = { cachePoint: { type: 'default' } };
+  const result = [new AIMessage({ content: '', tool_calls: [{ id: 'a', name: 'read_log', args: {} }] }), new ToolMessage({ tool_call_id: 'a', content: 'A page.' })];
+  async function sentWith(system) {
+    let sent;
+    const request = { model, messages: [...chat(30), ...result], systemMessage: new SystemMessage({ content: system }), tools: [], state: {}, runtime: {} };
+    await compactionMiddleware({ maxTokens: 4_000 }).wrapModelCall(request, ({ messages }) => ((sent = messages), new AIMessage('Fine.')));
+    return sent;
+  }
+  const last = (await sentWith('Rules.')).at(-1);
+  assert.deepEqual([last.tool_call_id, last.content], ['a', [{ type: 'text', text: 'A page.' }, point]]);
+  assert.doesNotMatch(JSON.stringify(await sentWith([{ type: 'text', text: 'Rules.' }, point])), /cachePoint/);
+});
+
 test('with no checkpointer, facts come back from the history', async (t) => {
   const provider = await providerFor(t, { reply: ({ lastText, lastCall }) => (lastText === 'Start' && !lastCall ? { calls: [remember('Kept.')] } : { text: SUMMARY }) });
   const reports = [];

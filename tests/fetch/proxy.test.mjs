@@ -40,7 +40,7 @@ test('it compacts, and prints each compaction and the saving, but no key', async
   const printed = await proxy.stop();
   assert.ok(provider.requests.at(-1).text.includes(SUMMARY));
   assert.equal(printed.match(/claude-sonnet-4-6: compacted [\d,]+ tokens to [\d,]+/g).length, 1);
-  assert.match(printed, /So far: 3 requests, sent \d+ KB of \d+ KB; saved about -?\$\d/);
+  assert.match(printed, /So far: 3 requests, sent \d+ KB of \d+ KB; (saved|paid) about \$\d/);
   assert.match(printed, /\/v1\/models passed through unchanged/);
   assert.ok(!printed.includes(KEY));
 });

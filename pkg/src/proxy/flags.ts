@@ -24,6 +24,7 @@ const FLAGS: Record<string, Flag> = {
   threshold: { value: 'N', option: 'threshold', about: 'The prompt size at which to compact' },
   'keep-turns': { value: 'N', option: 'keepTurns', about: 'Recent turns kept word for word' },
   retention: { value: 'SHARE', option: 'retention', about: 'For auto: from 0 (cheapest) to 1 (loses least)' },
+  'timeout-ms': { value: 'N', option: 'timeoutMs', about: 'How long a summary may take. Default 120000' },
   'max-body-mb': { value: 'N', about: `Larger requests are refused. Default ${DEFAULT_BODY_MB}` },
   help: { about: 'Print this text' },
 };

@@ -52,8 +52,9 @@ export class Log {
     const { requests, bytes, compactedBytes, saving, priced } = this.#totals;
     this.#isTotalDue = false;
     const sent = `${this.#isDry ? 'would have sent' : 'sent'} ${size(compactedBytes)} of ${size(bytes)}`;
-    const dollars = `${saving < 0 ? '-' : ''}$${Math.abs(saving).toFixed(Math.abs(saving) < 1 ? 3 : 2)}`;
-    const money = priced === 0 ? 'no prices are known for the saving' : `${this.#isDry ? 'would have saved' : 'saved'} about ${dollars}${this.#isDry ? ', before summaries' : ''}`;
+    const dollars = `about $${Math.abs(saving).toFixed(Math.abs(saving) < 1 ? 3 : 2)}`;
+    const balance = saving < 0 ? `paid ${dollars} more, since a compaction costs before it saves` : `saved ${dollars}`;
+    const money = priced === 0 ? 'no prices are known for the saving' : this.#isDry ? `would have ${balance} (summaries left out)` : balance;
     this.line(`So far: ${count(requests)} ${requests === 1 ? 'request' : 'requests'}, ${sent}; ${money}`);
   }
 }

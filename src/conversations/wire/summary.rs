@@ -56,8 +56,11 @@ pub fn summary_body(route: &Route, agents: &str, max_tokens: u32, over_prefix: b
     if over_prefix {
         ask_for_plain_text(&mut body, &fields, limit);
         keep_tools_unused(&mut body, &fields, route.api);
-    } else if route.api == Api::Messages {
-        body.set("max_tokens", limit.into());
+    } else if route.api == Api::Gemini {
+        body.set("generationConfig", json!({ "maxOutputTokens": limit }));
+    } else if let Some(key) = LIMITS.into_iter().find(|key| fields.contains_key(*key)) {
+        // Servers differ in which of these they take, and some take none.
+        body.set(key, limit.into());
     }
     if let (Some(model), None) = (model, route.model) {
         body.set("model", model.into());
