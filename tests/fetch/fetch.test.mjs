@@ -88,6 +88,14 @@ test('a model that calls a tool in place of summarising is asked again without i
   assert.ok(provider.requests.at(-1).text.includes(SUMMARY));
 });
 
+test("a marker on the request itself counts against Anthropic's four", async (t) => {
+  const provider = await providerFor(t, { reply });
+  const cache_control = { type: 'ephemeral' };
+  const body = JSON.stringify({ model: 'claude-sonnet-4-6', max_tokens: 100, cache_control, system: [{ type: 'text', text: SYSTEM, cache_control }], messages: chat(30) });
+  assert.equal((await compactingFetch({ maxTokens })(`${provider.url}/v1/messages`, { method: 'POST', body })).status, 200);
+  assert.equal(provider.requests.at(-1).text.match(/cache_control/g).length, 4);
+});
+
 test('each key has its own state, and a side request leaves its conversation alone', async (t) => {
   const provider = await providerFor(t, { reply });
   const fetch = compactingFetch({ maxTokens });

@@ -16,7 +16,9 @@ export class Body {
   constructor(bytes: Uint8Array, { historyField, systemField, scopeFields, offsets }: WireRequest) {
     const fields = JSON.parse(decoder.decode(bytes));
     this.history = fields[historyField];
-    this.system = systemField === null ? undefined : (fields[systemField] ?? undefined);
+    const system = systemField === null ? undefined : (fields[systemField] ?? undefined);
+    // A cache marker on the request counts against the provider's allowance, as one on the system prompt does.
+    this.system = fields.cache_control ? [system ?? [], { cache_control: fields.cache_control }].flat() : system;
     this.tools = fields.tools ?? fields.functions ?? undefined;
     this.preamble = Object.fromEntries(scopeFields.map((field) => [field, fields[field]]));
     this.#bytes = bytes;
