@@ -1,14 +1,12 @@
 // Wires the live tab's forms to a conversation.
-import type { Compacted, Metrics, Policy } from 'context-compactor';
-import { describeDecision } from '../decision.ts';
-import { byId, element, setAlert } from '../dom.ts';
-import { MessageBrowser } from '../messages/browser.ts';
-import { showPrompt } from '../messages/prompt.ts';
+import type { Policy, Report } from 'context-compactor';
+import { byId, setAlert } from '../dom.ts';
 import { fillPolicySelect } from '../policies.ts';
-import { dollars, grouped, messageOf, percent } from '../wording.ts';
+import { grouped, messageOf } from '../wording.ts';
 import { Exchange, clearLog } from './chat-log.ts';
 import { Conversation, type ChatSettings } from './conversation.ts';
 import type { ChatMessage } from './endpoint.ts';
+import { LastRequest } from './last-request.ts';
 
 const field = (id: string): HTMLInputElement => byId(id);
 
@@ -26,26 +24,18 @@ function readSettings(): ChatSettings {
   };
 }
 
-function showMetrics({ turns, compactionCount, cacheHitRate, cost }: Metrics): void {
-  const figures = {
-    Tokens: grouped(turns.at(-1)?.tokens ?? 0),
-    Compactions: grouped(compactionCount),
-    'Cache hits': percent(cacheHitRate),
-    'Input cost': cost ? dollars(cost.total) : 'No prices',
-  };
-  byId('live-figures').replaceChildren(...Object.entries(figures).map(([name, value]) => element('div', {}, element('dt', {}, name), element('dd', {}, value))));
-}
-
-function showDetails(isShown: boolean): void {
-  byId('request-details').hidden = !isShown;
-  byId('no-request').hidden = isShown;
+/** What the person chatting should know about a request. */
+function* eventsOf({ compacted, tokens, tokensBefore, removed }: Report, history: ChatMessage[]): Generator<string> {
+  if (compacted) yield `▼ Compacted from ${grouped(tokensBefore)} to ${grouped(tokens)} tokens`;
+  if (removed.some(({ index, how }) => index === history.length - 1 && how === 'shortened')) yield 'Your message is too long for the ceiling, so the model was sent only part of it.';
 }
 
 export function startLiveTab(): void {
   const [composer, draft] = [byId<HTMLFormElement>('composer'), byId<HTMLTextAreaElement>('draft')];
-  const browser = new MessageBrowser(byId('live-prompt'), 'Sent prompt');
+  const lastRequest = new LastRequest();
   let conversation = new Conversation();
   let sending: AbortController | undefined;
+  const canSend = (): boolean => !sending && byId<HTMLFormElement>('endpoint').reportValidity();
 
   function setSending(controller: AbortController | undefined): void {
     sending = controller;
@@ -53,41 +43,48 @@ export function startLiveTab(): void {
     for (const id of ['send', 'new-chat']) field(id).disabled = Boolean(controller);
   }
 
-  function showRequest(exchange: Exchange, request: Compacted<ChatMessage>): void {
-    const { compacted, tokens, tokensBefore } = request.report;
-    if (compacted) exchange.showEvent(`▼ Compacted from ${grouped(tokensBefore)} to ${grouped(tokens)} tokens`);
-    showDetails(true);
-    byId('live-decision').replaceChildren(...describeDecision(request.report));
-    showPrompt(browser, request);
-  }
-
   async function send(text: string): Promise<void> {
     const [controller, exchange] = [new AbortController(), new Exchange(text)];
+    const retry = (): void => {
+      if (!canSend()) return;
+      conversation.rewind();
+      exchange.withdraw();
+      void send(text);
+    };
     setSending(controller);
     setAlert('live-error');
-    draft.value = '';
     draft.focus();
     try {
-      showMetrics(await conversation.send(text, readSettings(), {
-        onCallback: (name, reply) => exchange.showCallback(name, reply),
-        onRequest: (request) => showRequest(exchange, request),
-        onText: (reply) => exchange.showReply(reply),
-      }, controller.signal));
+      const reply = await conversation.send(text, readSettings(), {
+        onCallback: (name, answer) => exchange.showCallback(name, answer),
+        onRequest(request, history) {
+          field('force').checked = false;
+          for (const event of eventsOf(request.report, history)) exchange.showEvent(event);
+          lastRequest.show(request);
+        },
+        onText: (soFar) => exchange.showReply(soFar),
+        onNotice: (notice) => exchange.showEvent(notice),
+      }, controller.signal);
+      exchange.showReply(reply.text);
       exchange.finish();
-      field('force').checked = false;
+      if (reply.cutOff) exchange.showCutOff(reply.cutOff, retry);
     } catch (error) {
-      exchange.remove();
+      exchange.withdraw();
       draft.value = [text, draft.value].filter(Boolean).join('\n');
       if (controller.signal.aborted) draft.focus();
       else setAlert('live-error', messageOf(error));
     } finally {
       setSending(undefined);
+      lastRequest.showTotals(conversation.metrics);
     }
   }
 
   composer.addEventListener('submit', (event) => {
     event.preventDefault();
-    if (!sending && draft.value.trim() && byId<HTMLFormElement>('endpoint').reportValidity()) void send(draft.value.trim());
+    const text = draft.value.trim();
+    if (!text || !canSend()) return;
+    draft.value = '';
+    void send(text);
   });
   draft.addEventListener('keydown', (event) => {
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
@@ -98,8 +95,7 @@ export function startLiveTab(): void {
   byId('new-chat').addEventListener('click', () => {
     conversation = new Conversation();
     clearLog();
-    showDetails(false);
-    byId('live-figures').replaceChildren();
+    lastRequest.clear();
     setAlert('live-error');
   });
   fillPolicySelect(byId('live-policy'));

@@ -5,18 +5,11 @@ import { describeDecision } from '../decision.ts';
 import { byId, element, saveJson, tag } from '../dom.ts';
 import { MessageBrowser, type Item } from '../messages/browser.ts';
 import { showPrompt } from '../messages/prompt.ts';
-import { abbreviated, counted, dollars } from '../wording.ts';
+import { shareBar } from '../share-bar.ts';
+import { counted, dollars } from '../wording.ts';
 import type { ResultOf } from './worker-client.ts';
 
 const LIFETIMES: Record<Sorted['category'], string> = { pinned: 'Pinned', summarize: 'Summarize', drop: 'Drop', recent: 'Recent' };
-
-type Share = { label: string; tone: string; tokens: number };
-
-function shareBar(shares: Share[]): HTMLElement[] {
-  const segments = shares.filter(({ tokens }) => tokens > 0).map(({ tone, tokens }) => element('span', { class: tone, style: `flex-grow: ${tokens}` }));
-  const labels = shares.map(({ label, tone, tokens }) => element('li', { class: tone }, `${label} `, element('b', {}, abbreviated(tokens))));
-  return [element('div', { class: 'share-bar' }, ...segments), element('ul', { class: 'shares' }, ...labels)];
-}
 
 function historyItem(value: unknown, { index, category, reason, tokens }: Sorted, removal: Removed | undefined): Item {
   const fate = removal ? ` It was ${removal.how}; recall it as ${removal.ref}.` : '';
