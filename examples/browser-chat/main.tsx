@@ -1,63 +1,73 @@
-import { useEffect, useState } from 'react';
+import { useRef, useState } from 'react';
 import { createRoot } from 'react-dom/client';
-import { useCompactedChat, type ChatMessage } from './use-compacted-chat.ts';
+import { ContextPanel } from './context-panel.tsx';
+import { Message } from './message.tsx';
+import { forgetChat } from './saved-chat.ts';
+import { useCompactedChat } from './use-compacted-chat.ts';
 
-const textOf = ({ parts }: ChatMessage) => parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
-
-function Chat() {
-  const { messages, sendMessage, regenerate, status, error, report } = useCompactedChat();
+function Chat({ onNewChat }: { onNewChat(): void }) {
+  const { messages, sendMessage, regenerate, stop, status, error, report, isCompacting, isSaved, compactNow } = useCompactedChat();
   const [draft, setDraft] = useState('');
-  const [editing, setEditing] = useState<string>();
-  const busy = status === 'submitted' || status === 'streaming';
-  const removed = new Map(report?.removed.map(({ index, how }) => [index, how]));
-  useEffect(() => void document.querySelector('li:last-child')?.scrollIntoView(false), [messages]);
-
-  function edit(message?: ChatMessage) {
-    setEditing(message?.id);
-    setDraft(message ? textOf(message) : '');
-    document.querySelector('input')?.focus();
-  }
+  const log = useRef<HTMLDivElement>(null);
+  const isReplying = status === 'submitted' || status === 'streaming';
+  const isBusy = isReplying || isCompacting;
+  const isUnanswered = !isBusy && messages.at(-1)?.role === 'user';
+  const fates = new Map(report?.removed.map(({ index, how }) => [index, how]));
 
   function send() {
-    void sendMessage({ text: draft, messageId: editing });
-    edit(undefined);
+    if (isBusy || !draft.trim()) return;
+    void sendMessage({ text: draft });
+    setDraft('');
+    // The log is laid out from its end, so this is the newest message.
+    log.current?.scrollTo({ top: 0 });
   }
 
   return (
-    <main aria-busy={busy}>
+    <main aria-busy={isBusy}>
       <header>
         <h1>A chat that compacts</h1>
-        <p role="status">
-          {report ? `The last request was ${report.tokens.toLocaleString('en')} tokens, with ${removed.size} messages condensed.` : 'You see every message. The model is sent the compacted history.'}
-        </p>
-        {report?.record.text && (
-          <details>
-            <summary>What the model reads in their place</summary>
-            <pre>{report.record.text}</pre>
-          </details>
-        )}
+        <button disabled={isBusy || messages.length === 0} onClick={onNewChat}>New chat</button>
       </header>
-      <ol>
-        {messages.map((message, index) => (
-          <li key={message.id} className={message.role} data-removed={removed.get(index)}>
-            <p>{textOf(message)}</p>
-            <small>{removed.get(index)}</small>
-            {message.role === 'user' ? (
-              <button disabled={busy} onClick={() => edit(message)}>Edit</button>
-            ) : (
-              <button disabled={busy || Boolean(editing)} onClick={() => regenerate({ messageId: message.id })}>Regenerate</button>
-            )}
-          </li>
-        ))}
-      </ol>
-      {error && <p role="alert">{error.message}</p>}
+      <section aria-label="Context">
+        <ContextPanel report={report} isCompacting={isCompacting} isLocked={isBusy} onCompact={compactNow} />
+      </section>
+      <div className="log" ref={log}>
+        <ol>
+          {messages.map((message, index) => (
+            <Message
+              key={message.id}
+              message={message}
+              fate={fates.get(index)}
+              isArriving={isReplying && index === messages.length - 1}
+              isLocked={isBusy}
+              onEdit={(text) => void sendMessage({ text, messageId: message.id })}
+              onRegenerate={() => void regenerate({ messageId: message.id })}
+            />
+          ))}
+        </ol>
+      </div>
+      {!isSaved && <p className="problem">The browser has no room to store this chat, so a reload would lose the newest messages.</p>}
+      {(error || isUnanswered) && (
+        <p role="alert" className="problem">
+          {error ? `The reply failed: ${error.message}` : 'Your last message has no reply.'} <button disabled={isBusy} onClick={() => void regenerate()}>Try again</button>
+        </p>
+      )}
       <form onSubmit={(event) => { event.preventDefault(); send(); }}>
         <input aria-label="Message" placeholder="Write a message" autoFocus value={draft} onChange={(event) => setDraft(event.target.value)} />
-        {editing && <button type="button" onClick={() => edit(undefined)}>Cancel</button>}
-        <button disabled={busy || !draft.trim()}>{editing ? 'Save' : 'Send'}</button>
+        {isBusy && <button type="button" onClick={() => void stop()}>Stop</button>}
+        <button disabled={isBusy || !draft.trim()}>Send</button>
       </form>
     </main>
   );
 }
 
-createRoot(document.getElementById('root')!).render(<Chat />);
+function App() {
+  const [chatNumber, setChatNumber] = useState(1);
+  function startNewChat() {
+    forgetChat();
+    setChatNumber(chatNumber + 1);
+  }
+  return <Chat key={chatNumber} onNewChat={startNewChat} />;
+}
+
+createRoot(document.getElementById('root')!).render(<App />);

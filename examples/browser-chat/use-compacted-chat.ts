@@ -1,9 +1,8 @@
 import { useChat } from '@ai-sdk/react';
-import { DefaultChatTransport, type UIMessage } from 'ai';
-import { createCompactor, type Report, type SummarizeRequest } from 'context-compactor';
-import { useState } from 'react';
-
-export type ChatMessage = UIMessage<{ usage?: unknown }>;
+import { DefaultChatTransport } from 'ai';
+import { CompactorError, createCompactor, isContextOverflow, type CompactOptions, type SummarizeRequest } from 'context-compactor';
+import { useEffect, useRef, useState } from 'react';
+import { loadChat, saveChat, type ChatMessage } from './saved-chat.ts';
 
 async function summarize({ prompt, maxTokens, signal }: SummarizeRequest) {
   const response = await fetch('/api/summarize', { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ prompt, maxTokens }), signal });
@@ -11,22 +10,72 @@ async function summarize({ prompt, maxTokens, signal }: SummarizeRequest) {
   return response.json();
 }
 
-// The threshold is tiny, so that a short chat compacts. `reserveTokens` is room for the server's system prompt.
-const newCompactor = () => createCompactor({ format: 'ai-sdk-ui', model: 'claude-sonnet-4-6', threshold: 1_500, reserveTokens: 50, summarize });
-
 /** `useChat`, whose `messages` stay whole while each request carries the compacted ones. */
 export function useCompactedChat() {
-  const [compactor] = useState(newCompactor);
-  const [report, setReport] = useState<Report>();
+  const [saved] = useState(loadChat);
+  const [report, setReport] = useState(saved.report);
+  const [isCompacting, setCompacting] = useState(false);
+  const [isSaved, setSaved] = useState(true);
+  const [compactor] = useState(() => createCompactor({
+    format: 'ai-sdk-ui',
+    model: 'claude-sonnet-4-6',
+    summaryModel: 'claude-haiku-5-5',
+    maxTokens: 6_000,
+    reserveTokens: 50,
+    summarize,
+    state: saved.state,
+  }));
+  const latest = useRef<{ controller: AbortController; overflow: unknown }>(undefined);
+
+  async function compact(history: ChatMessage[], options: CompactOptions) {
+    latest.current = { controller: new AbortController(), overflow: options.overflow };
+    setCompacting(true);
+    try {
+      const request = await compactor.compact(history, { ...options, signal: latest.current.controller.signal });
+      setReport(request.report);
+      return request;
+    } catch (error) {
+      // The provider's own words say more than ours about a limit that only it knows.
+      throw error instanceof CompactorError ? (options.overflow ?? error) : error;
+    } finally {
+      setCompacting(false);
+    }
+  }
+
   const chat = useChat<ChatMessage>({
+    messages: saved.messages,
     transport: new DefaultChatTransport({
-      async prepareSendMessagesRequest({ messages: history }) {
-        const { messages, report } = await compactor.compact(history);
-        setReport(report);
+      async prepareSendMessagesRequest({ messages: history, requestMetadata: overflow }) {
+        const { messages } = await compact(history, { overflow });
         return { body: { messages } };
       },
     }),
-    onFinish: ({ message }) => message.metadata?.usage && compactor.observe(message.metadata.usage),
+    onFinish({ message, messages }) {
+      // A request that failed or was stopped may leave a reply with nothing in it.
+      if (!message.parts.some((part) => part.type === 'text' && part.text)) chat.setMessages(messages.filter(({ id }) => id !== message.id));
+      else if (message.metadata?.finishReason === 'stop') compactor.observe(message.metadata.usage);
+    },
   });
-  return { ...chat, report };
+  const { messages, status, error, regenerate } = chat;
+
+  // A request that the provider finds too long is sent once more, with less.
+  useEffect(() => {
+    if (isContextOverflow(error) && !latest.current?.overflow) void regenerate({ metadata: error });
+  }, [error, regenerate]);
+
+  useEffect(() => {
+    if (status !== 'streaming') setSaved(saveChat({ messages, state: compactor.state, report }));
+  }, [messages, status, report, compactor]);
+
+  return {
+    ...chat,
+    report,
+    isCompacting,
+    isSaved,
+    compactNow: (focus: string) => compact(messages, { force: true, instructions: focus || undefined }),
+    stop() {
+      latest.current?.controller.abort();
+      return chat.stop();
+    },
+  };
 }
