@@ -1,27 +1,31 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { DEFAULT_MODELS } from '../support/conversations.mjs';
 import { history } from './runs.mjs';
-import { MARKUP, act, chooseFile, goToTurn, isInjected, numberIn, savedPrompt, settled, shownTurn, storedBy, tableOf, useSite } from './site.mjs';
+import { MARKUP, WWW, act, chooseFile, goToTurn, isInjected, numberIn, savedPrompt, settled, shownTurn, storedBy, tableOf, useSite } from './site.mjs';
 
 const visit = await useSite();
 const chat = history('openai-chat', 8);
 const jsonLines = chat.map((message) => JSON.stringify(message));
 const { page, requests } = await visit();
 
-/** Drags a file of `copies` times `text` over the page, and drops it. */
-async function dropFile(name, text, copies = 1) {
-  const dataTransfer = await page.evaluateHandle((file) => {
+/** Drags files over the page, and drops them. Each is `copies` times its `text`. */
+async function dropFiles(...files) {
+  const dataTransfer = await page.evaluateHandle((dropped) => {
     const transfer = new DataTransfer();
-    transfer.items.add(new File(Array(file.copies).fill(new Blob([file.text])), file.name));
+    for (const { name, text, copies = 1 } of dropped) transfer.items.add(new File(Array(copies).fill(new Blob([text])), name));
     return transfer;
-  }, { name, text, copies });
+  }, files);
   await page.dispatchEvent('main', 'dragover', { dataTransfer });
   assert.ok(await page.isVisible('#drop-cover'));
   await act(page, page.dispatchEvent('#drop-cover', 'drop', { dataTransfer }));
   assert.ok(await page.isHidden('#drop-cover'));
 }
+
+const dropFile = (name, text, copies) => dropFiles({ name, text, copies });
 
 test('a dropped file is replayed with no request made and nothing stored', async () => {
   assert.ok(requests.some((request) => request.url().includes('worker')), "the worker's requests are not being seen");
@@ -61,13 +65,16 @@ test('a file that cannot be used is named with the cause, and the open run stays
     ['empty.json', '', /empty/],
     ['notes.txt', 'Buy milk.', /line 1/i],
     ['package.json', { name: 'other', version: '1.0.0' }, /message/i],
-    ['run.json.gz', gzipSync(JSON.stringify(chat)), /line 1/i],
+    ['run.json.gz', gzipSync(JSON.stringify(chat)), /compressed|gzip/i],
+    ['latin-1.json', Buffer.from(JSON.stringify([{ role: 'user', content: 'café' }, { role: 'assistant', content: 'Oui.' }]), 'latin1'), /UTF-8/],
+    ['picture.png', readFileSync(join(WWW, '../docs/demo.png')), /picture|image/i],
   ];
   for (const [name, content, cause] of cases) {
     await chooseFile(page, name, content);
     const message = await page.innerText('#file-error');
     assert.ok(message.startsWith(`Could not open ${name}.`), `${name}: ${message}`);
     assert.match(message, cause);
+    assert.doesNotMatch(message, /\uFFFD/);
   }
   await dropFile('huge.json', ' '.repeat(100_000), 1001);
   assert.match(await page.innerText('#file-error'), /huge\.json.*up to 100 MB/);
@@ -77,12 +84,39 @@ test('a file that cannot be used is named with the cause, and the open run stays
   assert.ok(await page.isHidden('#file-error'));
 });
 
-test('a model that is not listed shows the prices that were used', async () => {
-  await chooseFile(page, 'local.json', { model: 'home-made-7b', messages: chat });
-  assert.ok(await page.isVisible('#price-note'));
-  assert.ok(Number(await page.getAttribute('[data-price=input]', 'placeholder')) > 0);
-  await act(page, page.selectOption('#model', 'claude-sonnet-4-6'));
-  assert.ok(await page.isHidden('#price-note'));
+test('a refused file is reported in view, and the run below is not passed off as its result', async () => {
+  await chooseFile(page, 'good.json', chat);
+  await page.locator('#panes').scrollIntoViewIfNeeded();
+  await dropFile('notes.txt', 'Buy milk.');
+  const { y, height } = await page.locator('#file-error').boundingBox();
+  assert.ok(y >= 0 && y + height <= page.viewportSize().height);
+  assert.match(await page.innerText('#file-error'), /still those of good\.json/);
+});
+
+test('each of several dropped files can be shown', async () => {
+  await dropFiles({ name: 'first.json', text: JSON.stringify(chat) }, { name: 'second.json', text: JSON.stringify(history('anthropic', 3)) });
+  assert.match(await page.textContent('#run-facts'), /first\.json.*openai-chat/);
+  await act(page, page.click('#files button:text("second.json")'));
+  assert.match(await page.textContent('#run-facts'), /second\.json.*anthropic/);
+});
+
+test('a file that names no model does not get the last run\'s', async () => {
+  await chooseFile(page, 'named.json', { model: 'gpt-5.4-nano', messages: chat });
+  await chooseFile(page, 'unnamed.json', chat);
+  assert.doesNotMatch(await page.textContent('#run-facts'), /nano/);
+  assert.equal(await page.textContent('#model :checked'), 'Not named in the file');
+});
+
+test('after a bad setting, nothing of the earlier run can be read or saved', async () => {
+  await chooseFile(page, 'earlier.json', chat);
+  await act(page, page.fill('#ceiling', '-1'));
+  await chooseFile(page, 'later.json', history('anthropic', 3));
+  assert.match(await page.innerText('#replay-error'), /later\.json.*Ceiling/);
+  assert.doesNotMatch(await page.innerText('#replay'), /earlier\.json|Save JSON|\$\d/);
+  await act(page, page.fill('#ceiling', ''));
+  assert.match(await page.innerText('#replay-error'), /^[^`]*“Ceiling”[^`]*$/, 'the page names its own fields, not the options');
+  await act(page, page.fill('#ceiling', '100000'));
+  assert.ok(await page.isVisible('#download'));
 });
 
 test('markup in a transcript, its model or its file name stays text', async () => {

@@ -22,7 +22,7 @@ const faintText = (page) => page.evaluate(() => {
     .map((element) => element.textContent.slice(0, 40));
 });
 
-test('the theme follows the system and the button, and text is legible in both', async () => {
+test('the theme follows the system and the button, outlasts a reload, and text is legible in both', async () => {
   const { page } = await visit({ colorScheme: 'dark' });
   const picture = await pictureOf(page, '#token-chart');
   assert.equal(await isDark(page), true);
@@ -31,6 +31,9 @@ test('the theme follows the system and the button, and text is legible in both',
   assert.equal(await isDark(page), false);
   assert.deepEqual(await faintText(page), []);
   assert.ok(picture !== (await pictureOf(page, '#token-chart')), 'the chart kept its dark colours');
+  await page.reload();
+  await settled(page);
+  assert.equal(await isDark(page), false);
   await page.close();
 });
 
@@ -43,16 +46,27 @@ test('on a phone nothing spills sideways, and touch works', async () => {
   const turns = Number(await page.getAttribute('#turn', 'max'));
   assert.ok(Math.abs((await shownTurn(page)) - turns / 2) <= 1);
   assert.deepEqual(await spilling(), []);
+  assert.ok(await page.isVisible('#scroll-hint'));
   await page.tap('#live-tab');
   await page.waitForSelector('#send:enabled');
   assert.deepEqual(await spilling(), []);
   await page.close();
 });
 
+test('each policy is described at any width', async () => {
+  const { page } = await visit();
+  assert.ok(await page.isHidden('#scroll-hint'));
+  for (const width of [1280, 1100, 800, 360]) {
+    await page.setViewportSize({ width, height: 800 });
+    assert.ok(await page.isVisible('[data-policy=auto] small'), `${width} px`);
+  }
+  await page.close();
+});
+
 test('the keyboard alone picks a run, a policy, a turn, a message and a tab', async () => {
   const { page } = await visit();
   async function tabTo(selector) {
-    for (let presses = 0; presses < 60; presses++) {
+    for (let presses = 0; presses < 150; presses++) {
       await page.keyboard.press('Tab');
       const outline = await page.evaluate((wanted) => document.activeElement.matches(wanted) && getComputedStyle(document.activeElement).outlineStyle, selector);
       if (outline) return assert.notEqual(outline, 'none', `${selector} shows no focus`);

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { before, describe, test } from 'node:test';
 import { createCompactor } from 'context-compactor';
 import { promptAt, replay } from 'context-compactor/replay';
+import { inPageWords } from '../../www/src/wording.ts';
 import { violations } from '../support/validity.mjs';
 import { history } from './runs.mjs';
 import { act, chooseFile, goToTurn, numberIn, pictureOf, savedPrompt, settled, shownTurn, tableOf, useSite } from './site.mjs';
@@ -13,7 +14,7 @@ const POLICIES = ['auto', 'none', 'sliding-window', 'structured', 'threshold'];
 test('each synthetic run replays under every policy, from files on the page\'s own server', async () => {
   const { page, requests } = await visit();
   const bills = new Set();
-  for (const [name, format] of [['support', 'openai-chat'], ['research', 'openai-responses'], ['coding', 'anthropic']]) {
+  for (const [name, format] of [['support', 'openai-chat'], ['research', 'openai-responses'], ['chat', 'anthropic'], ['browser', 'openai-chat'], ['coding', 'anthropic']]) {
     await act(page, page.click(`[data-run=${name}]`));
     assert.match(await page.textContent('#run-facts'), new RegExp(`synthetic ${name} run.*${format}`));
     assert.equal(await page.getAttribute('.run[aria-pressed=true]', 'data-run'), name);
@@ -24,7 +25,7 @@ test('each synthetic run replays under every policy, from files on the page\'s o
     const { messages, system, tools } = await savedPrompt(page);
     assert.deepEqual(violations(format, messages, { model: await page.inputValue('#model'), system, tools }), []);
   }
-  assert.equal(bills.size, 3);
+  assert.equal(bills.size, 5);
   assert.deepEqual(requests.map((request) => request.url()).filter((url) => !url.startsWith(page.url())), []);
   await page.close();
 });
@@ -136,7 +137,7 @@ describe('a run whose figures are known', () => {
       await goToTurn(page, turn + 1);
       const { system, messages, report } = promptAt(run, { ...settings, policy: 'threshold' }, turn);
       assert.deepEqual(await savedPrompt(page), { system, messages });
-      assert.equal(await page.textContent('#decision .reason'), report.reason);
+      assert.equal(await page.textContent('#decision .reason'), inPageWords(report.reason));
       assert.equal((await page.textContent('#decision')).includes('Compacted from'), report.compacted);
       await page.press('#prompt-list', 'End');
       const marked = await page.locator('#prompt .row:has-text("Cache marker") .index').allTextContents();
@@ -189,12 +190,57 @@ describe('a run whose figures are known', () => {
     await assertFigures(settings);
   });
 
+  test('one turn\'s figures agree with each other', async () => {
+    await reset();
+    const turn = compactions[0];
+    await goToTurn(page, turn + 1);
+    const [before, after] = /Compacted from ([\d,]+) to ([\d,]+)/.exec(await page.innerText('#decision')).slice(1).map(numberIn);
+    assert.equal(numberIn(await page.textContent('#prompt-size')), after);
+    assert.equal(after, turns[turn].tokens);
+    const whole = numberIn((await page.textContent('#history-size')).split('messages')[1]);
+    assert.ok(Math.abs(whole / before - 1) < 0.05, `a history of ${whole} before a compaction from ${before}`);
+  });
+
+  test('the inspected turn stays while a ceiling is typed, however slowly', async () => {
+    await reset();
+    await goToTurn(page, 30);
+    await page.fill('#ceiling', '');
+    for (const key of '22000') {
+      await act(page, page.press('#ceiling', key));
+      assert.equal(await page.textContent('#turn-label'), `Turn 30 of ${turns.length}`);
+    }
+    assert.ok(await page.isVisible('#panes'));
+  });
+
+  test('a ceiling above the model\'s window is pointed out', async () => {
+    await reset();
+    assert.ok(await page.isHidden('#warnings'));
+    await act(page, page.fill('#ceiling', '5000000'));
+    assert.match(await page.innerText('#warnings'), /5,000,000/);
+  });
+
+  test('the sweep plots each retention, recommends one, and a pick replays it', async () => {
+    await reset();
+    const { sweep, recommendation } = replay(run, { ...settings, sweep: true });
+    const dots = await page.$$eval('#sweep-chart circle', (circles) => circles.map((circle) => ({ title: circle.textContent, y: circle.cy.baseVal.value })));
+    const heights = sweep.map(({ retention, blindSteps }) => dots.find(({ title }) => title.startsWith(`${retention}: `) && title.endsWith(`: ${blindSteps}`)).y);
+    for (const [index, { bill }] of sweep.entries()) assert.equal(Math.sign(heights[index] - heights[0]), Math.sign(sweep[0].bill - bill));
+    assert.equal(await page.textContent('#recommendation pre'), recommendation.code);
+    for (const retention of [1, 0.5]) {
+      await act(page, page.click(`[data-retention="${retention}"]`));
+      assert.equal(await page.inputValue('#policy'), 'auto');
+      assert.equal(await page.getAttribute('#retentions [aria-pressed=true]', 'data-retention'), String(retention));
+      await assertFigures({ ...settings, retention });
+    }
+  });
+
   test('a ceiling that nothing fits claims no saving', async () => {
     await reset();
     await page.fill('#ceiling', '20');
     await settled(page);
     assert.match(await page.textContent('#verdict'), /stops after 0 turns/);
     assert.equal(await page.locator('#figures .good').count(), 0);
+    assert.doesNotMatch(await page.innerText('.results'), /\$0\.00(?!\d)|maxTokens|reserveTokens/);
     assert.ok(await page.isHidden('#panes'));
   });
 });

@@ -15,7 +15,7 @@ const openTab = startTabs((panel) => {
   live ??= import('./live/tab.ts').then(({ startLiveTab }) => startLiveTab()).catch((error) => setAlert('live-error', `The live tab could not load: ${messageOf(error)}`));
 });
 
-onFileDrop((file) => {
+onFileDrop((files) => {
   openTab('replay');
-  replay.open(file);
+  replay.sources.offer(files);
 });

@@ -1,6 +1,7 @@
 import { byId, element } from './dom.ts';
 
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
+const STORAGE_KEY = 'context-compactor-theme';
 const listeners: (() => void)[] = [];
 
 export function onThemeChange(listener: () => void): void {
@@ -15,15 +16,31 @@ export function themeColor(name: string): string {
   return color;
 }
 
-/** Follows the system's theme, which the button overrides. */
+/** A browser that blocks storage throws, and then a choice lasts only until the page is left. */
+function withStorage<T>(use: (storage: Storage) => T): T | undefined {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Follows the system's theme until the button overrides it. */
 export function startTheme(): void {
   const button = byId('theme');
-  const apply = (isDark: boolean): void => {
-    document.documentElement.dataset.theme = isDark ? 'dark' : 'light';
-    button.setAttribute('aria-pressed', String(isDark));
+  let chosen = withStorage((storage) => storage.getItem(STORAGE_KEY));
+  const isDark = (): boolean => (chosen ? chosen === 'dark' : systemIsDark.matches);
+  const apply = (): void => {
+    document.documentElement.dataset.theme = isDark() ? 'dark' : 'light';
+    button.setAttribute('aria-pressed', String(isDark()));
     for (const listener of listeners) listener();
   };
-  button.addEventListener('click', () => apply(document.documentElement.dataset.theme !== 'dark'));
-  systemIsDark.addEventListener('change', () => apply(systemIsDark.matches));
-  apply(systemIsDark.matches);
+  button.addEventListener('click', () => {
+    const theme = isDark() ? 'light' : 'dark';
+    chosen = theme;
+    withStorage((storage) => storage.setItem(STORAGE_KEY, theme));
+    apply();
+  });
+  systemIsDark.addEventListener('change', apply);
+  apply();
 }

@@ -1,8 +1,8 @@
 // Wires the live tab's forms to a conversation.
-import type { Policy, Report } from 'context-compactor';
+import { CompactorError, type Policy, type Report } from 'context-compactor';
 import { byId, setAlert } from '../dom.ts';
 import { fillPolicySelect } from '../policies.ts';
-import { grouped, messageOf } from '../wording.ts';
+import { grouped, inPageWords, messageOf } from '../wording.ts';
 import { Exchange, clearLog } from './chat-log.ts';
 import { Conversation, type ChatSettings } from './conversation.ts';
 import type { ChatMessage } from './endpoint.ts';
@@ -72,7 +72,7 @@ export function startLiveTab(): void {
       exchange.withdraw();
       draft.value = [text, draft.value].filter(Boolean).join('\n');
       if (controller.signal.aborted) draft.focus();
-      else setAlert('live-error', messageOf(error));
+      else setAlert('live-error', error instanceof CompactorError ? inPageWords(error.message) : messageOf(error));
     } finally {
       setSending(undefined);
       lastRequest.showTotals(conversation.metrics);

@@ -49,6 +49,13 @@ export class MessageBrowser {
     this.#list.show(items.length, (index) => row(items[index]), selected);
   }
 
+  /** Brings the message with this index into view. */
+  open(messageIndex: number): void {
+    this.show(this.#items, this.#items.findIndex(({ index }) => index === messageIndex));
+    this.#body.scrollIntoView({ block: 'nearest' });
+    this.#list.element.focus({ preventScroll: true });
+  }
+
   #showMessage(index: number): void {
     this.#selected = index;
     const item: Item | undefined = this.#items[index];

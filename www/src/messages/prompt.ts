@@ -15,12 +15,18 @@ export function showPrompt(browser: MessageBrowser, { system, tools, messages, r
   if (tools) preamble.push({ value: tools, speaker: 'tools', tags: [], note: 'The tool definitions, sent beside the messages.' });
   if (system) preamble.push({ value: system, speaker: 'system', tags: [], note: 'The system prompt, sent beside the messages.' });
   const recordAt = report.record.text ? messages.findIndex((message) => readable(message).text.includes(report.record.text)) : -1;
+  const holdsReminder = (message: unknown): boolean => report.record.reminders.some((reminder) => readable(message).text.includes(reminder));
   const items = messages.map((value, index): Item => {
     const item: Item = { value, index, tags: [], note: `Message ${index} of the request.` };
     if (index === recordAt) {
       item.tone = 'record';
       item.tags.push(['Record', 'accent']);
       item.note = 'The record that stands in for the turns that were removed.';
+    }
+    if (item.tone !== 'record' && holdsReminder(value)) {
+      item.tone = 'recalled';
+      item.tags.push(['↩ Brought back', 'good']);
+      item.note = 'Removed text that was brought back word for word, because this turn returned to it.';
     }
     if (report.markers.includes(index)) {
       item.tags.push(['◆ Cache marker', 'marker']);

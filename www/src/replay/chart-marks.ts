@@ -1,6 +1,7 @@
 // What the charts draw over uPlot's lines.
-import type { ReplayRun } from 'context-compactor/replay';
+import type { ReplayTurn } from 'context-compactor/replay';
 import type uPlot from 'uplot';
+import type { Run } from './rows.ts';
 
 export interface MarkStyle {
   color: string;
@@ -10,7 +11,7 @@ export interface MarkStyle {
 }
 
 /** A triangle above each compaction, and a ring on each cache miss. `values` is the run's line. */
-export function drawEvents(plot: uPlot, run: ReplayRun, values: number[], { color, background, size }: MarkStyle): void {
+export function drawEvents(plot: uPlot, run: Run, values: number[], { color, background, size }: MarkStyle): void {
   const { ctx } = plot;
   const radius = size * devicePixelRatio;
   const heightAt = (index: number): number => plot.valToPos(values[Math.max(index, 0)], 'y', true);
@@ -36,6 +37,18 @@ export function drawEvents(plot: uPlot, run: ReplayRun, values: number[], { colo
       ctx.lineTo(x + radius, tip - radius * 1.7);
       ctx.fill();
     }
+  }
+  ctx.restore();
+}
+
+/** A tick on the axis at each blind step. */
+export function drawBlindSteps(plot: uPlot, turns: ReplayTurn[], color: string): void {
+  const { ctx, bbox } = plot;
+  const [width, height] = [2 * devicePixelRatio, 6 * devicePixelRatio];
+  ctx.save();
+  ctx.fillStyle = color;
+  for (const [index, { blind }] of turns.entries()) {
+    if (blind) ctx.fillRect(Math.round(plot.valToPos(index + 1, 'x', true) - width / 2), bbox.top + bbox.height - height, width, height);
   }
   ctx.restore();
 }

@@ -1,21 +1,21 @@
 import type { Policy } from 'context-compactor';
-import type { ReplayRun } from 'context-compactor/replay';
 import uPlot from 'uplot';
 import { element } from '../dom.ts';
-import { POLICIES, lineSample } from '../policies.ts';
+import { RUN_STYLES, lineSample } from '../policies.ts';
 import { onThemeChange, themeColor } from '../theme.ts';
 import { counted } from '../wording.ts';
-import { drawEvents, drawLimit } from './chart-marks.ts';
+import { drawBlindSteps, drawEvents, drawLimit } from './chart-marks.ts';
+import type { Run } from './rows.ts';
 
 export interface Measure {
   name: string;
-  values(run: ReplayRun): number[];
+  values(run: Run): number[];
   exact(value: number): string;
   tick(value: number): string;
 }
 
 interface Shown {
-  runs: ReplayRun[];
+  runs: Run[];
   policy: Policy;
   ceiling?: number;
 }
@@ -52,7 +52,7 @@ export class Chart {
     plot.over.addEventListener('click', ({ clientX }) => this.#onPick(plot.posToIdx(clientX - plot.over.getBoundingClientRect().left)));
     this.#plot = plot;
     this.markTurn(this.#turn);
-    const ends = runs.map((run, index) => `${POLICIES[run.policy].label} ${this.#measure.exact(lines[index].at(-1) ?? 0)}`);
+    const ends = runs.map((run, index) => `${RUN_STYLES[run.policy].label} ${this.#measure.exact(lines[index].at(-1) ?? 0)}`);
     this.#host.ariaLabel = `${this.#measure.name} over ${counted(turns.length, 'turn')}, with ${shown.policy} highlighted. At the end: ${ends.join('; ')}.`;
   }
 
@@ -65,12 +65,13 @@ export class Chart {
     return { width: this.#host.clientWidth, height: this.#host.clientHeight };
   }
 
-  #options({ policy, ceiling }: Shown, runs: ReplayRun[], lines: number[][]): uPlot.Options {
-    const [muted, grid, background] = ['muted', 'grid', 'surface'].map(themeColor);
+  #options({ policy, ceiling }: Shown, runs: Run[], lines: number[][]): uPlot.Options {
+    const [muted, grid, background, bad] = ['muted', 'grid', 'surface', 'bad'].map(themeColor);
     const colors = runs.map((run) => themeColor(run.policy));
     const axis = { stroke: muted, font: `11px ${getComputedStyle(this.#host).fontFamily}`, ticks: { show: false } };
     const drawMarks = (plot: uPlot): void => {
       if (ceiling) drawLimit(plot, ceiling, `Ceiling ${this.#measure.tick(ceiling)}`, muted);
+      drawBlindSteps(plot, runs.find((run) => run.policy === policy)?.turns ?? [], bad);
       runs.forEach((run, index) => drawEvents(plot, run, lines[index], { color: colors[index], background, size: run.policy === policy ? 4.5 : 2.25 }));
     };
     return {
@@ -89,20 +90,20 @@ export class Chart {
       series: [{}, ...runs.map((run, index) => ({
         stroke: colors[index],
         width: run.policy === policy ? 2.5 : 1.25,
-        dash: POLICIES[run.policy].dash.map((length) => length * devicePixelRatio),
+        dash: RUN_STYLES[run.policy].dash.map((length) => length * devicePixelRatio),
         points: { show: run.turns.length === 1 },
       }))],
       hooks: { draw: [drawMarks], setCursor: [(plot) => this.#showTooltip(plot, runs, lines)] },
     };
   }
 
-  #showTooltip({ cursor: { idx: turn, left = 0 }, over }: uPlot, runs: ReplayRun[], lines: number[][]): void {
+  #showTooltip({ cursor: { idx: turn, left = 0 }, over }: uPlot, runs: Run[], lines: number[][]): void {
     this.#tooltip.hidden = turn == null;
     if (turn == null) return;
     const rows = runs.flatMap((run, index) => {
       const step = run.turns[turn];
       if (!step) return [];
-      const name = `${POLICIES[run.policy].label}${step.compacted ? ' ▼' : ''}${step.cacheMiss ? ' ○' : ''}`;
+      const name = `${RUN_STYLES[run.policy].label}${step.compacted ? ' ▼' : ''}${step.cacheMiss ? ' ○' : ''}`;
       return element('div', {}, lineSample(run.policy), name, element('b', {}, this.#measure.exact(lines[index][turn])));
     });
     this.#tooltip.replaceChildren(element('b', {}, `Turn ${turn + 1}`), ...rows);

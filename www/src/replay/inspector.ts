@@ -1,21 +1,36 @@
-// One turn: the decision, the history by lifetime, and the request that would be sent.
-import type { Removed, Sorted } from 'context-compactor';
+// One turn: the decision, what it was missing, the history by lifetime, and the request that would be sent.
+import type { Sorted } from 'context-compactor';
 import type { ReplayTurn, Transcript } from 'context-compactor/replay';
 import { describeDecision } from '../decision.ts';
 import { byId, element, saveJson, tag } from '../dom.ts';
-import { MessageBrowser, type Item } from '../messages/browser.ts';
+import { MessageBrowser } from '../messages/browser.ts';
 import { showPrompt } from '../messages/prompt.ts';
 import { shareBar } from '../share-bar.ts';
-import { counted, dollars } from '../wording.ts';
+import { counted, dollars, grouped, inPageWords, percent } from '../wording.ts';
+import { LIFETIMES, historyItems } from './history-items.ts';
+import { explainLosses } from './losses.ts';
 import type { ResultOf } from './worker-client.ts';
 
-const LIFETIMES: Record<Sorted['category'], string> = { pinned: 'Pinned', summarize: 'Summarize', drop: 'Drop', recent: 'Recent' };
+export interface Inspected extends ResultOf<'inspect'> {
+  transcript: Transcript;
+  turn: number;
+  step: ReplayTurn;
+  /** What the request would hold with no compaction. */
+  wholeTokens: number;
+}
 
-function historyItem(value: unknown, { index, category, reason, tokens }: Sorted, removal: Removed | undefined): Item {
-  const fate = removal ? ` It was ${removal.how}; recall it as ${removal.ref}.` : '';
-  const tags: Item['tags'] = [[LIFETIMES[category], category]];
-  if (removal) tags.unshift([removal.how === 'condensed' ? 'removed' : removal.how, 'plain']);
-  return { value, index, tags, tone: `${category}${removal ? ' removed' : ''}`, note: `${LIFETIMES[category]}: ${reason}. ${counted(tokens, 'token')}.${fate}` };
+/** In per cent, because `sort` counts only the messages, and its tokens would not add up to the request's. */
+function lifetimeBar(lifetimes: Sorted[]): HTMLElement[] {
+  const sum = (sorted: Sorted[]): number => sorted.reduce((total, { tokens }) => total + tokens, 0);
+  const shares = Object.entries(LIFETIMES).map(([tone, label]) => ({ label, tone, tokens: sum(lifetimes.filter(({ category }) => category === tone)) }));
+  const whole = Math.max(sum(lifetimes), 1);
+  return shareBar(shares, (tokens) => percent(tokens / whole));
+}
+
+function describeSize({ tokens, unseenTokens, cost, summaryCost }: ReplayTurn): string {
+  const unseen = unseenTokens > 0 ? ` (${grouped(unseenTokens)} not in the log)` : '';
+  const summary = summaryCost > 0 ? ` and ${dollars(summaryCost)} for the summary` : '';
+  return `${counted(tokens, 'token')}${unseen}, billed ${dollars(cost - summaryCost)}${summary}`;
 }
 
 export class Inspector {
@@ -27,21 +42,29 @@ export class Inspector {
     byId('download').addEventListener('click', () => this.#save());
   }
 
-  show(transcript: Transcript, turn: number, step: ReplayTurn, { prompt, lifetimes }: ResultOf<'inspect'>): void {
-    const { system, messages, report } = prompt;
-    const { tools } = transcript;
+  show(inspected: Inspected): void {
+    const { step, prompt: { report } } = inspected;
     byId('panes').hidden = false;
-    byId('decision').replaceChildren(...describeDecision(report,
-      step.cacheMiss && tag('○ Cache miss', 'marker'),
-      step.blind && tag('Blind step: the agent next quoted something that was removed', 'bad')));
+    byId('decision').replaceChildren(...describeDecision(report, step.cacheMiss && tag('○ Cache miss', 'marker'), step.blind && tag('Blind step', 'bad')));
+    byId('missing').replaceChildren(...explainLosses(step.missing, (index) => this.#history.open(index)));
+    this.#showHistory(inspected);
+    this.#showRequest(inspected);
+  }
 
-    const removals = new Map(report.removed.map((removal) => [removal.index, removal]));
-    const tokensOf = (category: string): number => lifetimes.reduce((sum, sorted) => sum + (sorted.category === category ? sorted.tokens : 0), 0);
-    byId('history-size').textContent = `${counted(step.upTo, 'message')}, ${removals.size} removed or changed`;
-    byId('lifetimes').replaceChildren(...shareBar(Object.entries(LIFETIMES).map(([tone, label]) => ({ label, tone, tokens: tokensOf(tone) }))));
-    this.#history.show(lifetimes.map((sorted) => historyItem(transcript.messages[sorted.index], sorted, removals.get(sorted.index))), lifetimes.length - 1);
+  showFailure(text: string): void {
+    byId('panes').hidden = true;
+    byId('missing').replaceChildren();
+    byId('decision').replaceChildren(element('p', { class: 'reason' }, inPageWords(text)));
+  }
 
-    byId('prompt-size').textContent = `${counted(messages.length, 'message')}, ${counted(step.tokens, 'token')}, ${dollars(step.cost)}`;
+  #showHistory({ transcript, step, wholeTokens, lifetimes, prompt: { report } }: Inspected): void {
+    byId('history-size').textContent = `${counted(step.upTo, 'message')}, ${counted(wholeTokens, 'token')} if sent whole`;
+    byId('lifetimes').replaceChildren(...lifetimeBar(lifetimes));
+    this.#history.show(historyItems(transcript.messages, lifetimes, report, step), step.missing[0]?.heldBy.index ?? lifetimes.length - 1);
+  }
+
+  #showRequest({ transcript: { tools }, turn, step, prompt: { system, messages, report } }: Inspected): void {
+    byId('prompt-size').textContent = describeSize(step);
     const [bar, shares] = shareBar([
       { label: 'From the cache', tone: 'cached', tokens: step.cachedTokens },
       { label: 'Not cached', tone: 'fresh', tokens: step.tokens - step.cachedTokens },
@@ -50,10 +73,5 @@ export class Inspector {
     byId('cache-use').replaceChildren(bar, shares);
     showPrompt(this.#prompt, { system, tools, messages, report });
     this.#save = () => saveJson(`turn-${turn + 1}.json`, { system, tools, messages });
-  }
-
-  showFailure(text: string): void {
-    byId('panes').hidden = true;
-    byId('decision').replaceChildren(element('p', { class: 'reason' }, text));
   }
 }

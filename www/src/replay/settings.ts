@@ -1,32 +1,57 @@
 import type { Policy, Prices } from 'context-compactor';
-import type { KnownModel, ReplayResult } from 'context-compactor/replay';
-import { byId } from '../dom.ts';
-import { fillPolicySelect } from '../policies.ts';
-import type { Settings } from './worker.ts';
+import type { ReplayResult } from 'context-compactor/replay';
+import { byId, element } from '../dom.ts';
+import { DEFAULT_RETENTION, fillPolicySelect } from '../policies.ts';
+import type { Opened, Settings } from './worker.ts';
+
+export interface SettingsListener {
+  /** A key was pressed, and more may follow. */
+  onTyping(): void;
+  onChange(): void;
+  onPolicy(): void;
+}
+
+const FAMILIES = ['claude', 'gpt', 'gemini', 'deepseek', 'glm', 'grok', 'kimi', 'llama', 'mistral', 'qwen'];
 
 const priceName = (input: HTMLInputElement): keyof Prices => input.dataset.price as keyof Prices;
 
 function numberIn(input: HTMLInputElement): number | undefined {
-  if (!input.validity.valid) throw new Error(`“${input.labels?.[0].textContent.trim()}” must be a number that is not negative.`);
+  if (!input.validity.valid) throw new Error(`“${input.labels?.[0].textContent.trim()}” must be ${input.dataset.expects ?? 'a number that is not negative'}.`);
   return input.value === '' ? undefined : input.valueAsNumber;
 }
 
-/** The policy, model, ceiling and prices. */
+/** There are hundreds of models, so they are grouped. */
+function byFamily(names: string[]): HTMLElement[] {
+  const families = Map.groupBy(names, (name) => FAMILIES.find((family) => name.startsWith(family)) ?? 'others');
+  return [...FAMILIES, 'others'].map((label) => element('optgroup', { label }, ...(families.get(label) ?? []).map((name) => new Option(name))));
+}
+
+/** The policy, retention, model, ceiling and prices. A field follows the run until the reader types in it. */
 export class SettingsForm {
   readonly #policy = byId<HTMLSelectElement>('policy');
   readonly #model = byId<HTMLSelectElement>('model');
   readonly #ceiling = byId<HTMLInputElement>('ceiling');
   readonly #prices = [...document.querySelectorAll<HTMLInputElement>('[data-price]')];
-  #known: KnownModel[] = [];
+  readonly #typed = new Set<HTMLInputElement>();
+  retention = DEFAULT_RETENTION;
 
-  constructor(onSettings: () => void, onPolicy: () => void) {
+  constructor({ onTyping, onChange, onPolicy }: SettingsListener) {
+    const useListPrices = (): void => {
+      for (const input of this.#prices) this.#typed.delete(input);
+      byId('own-prices').hidden = true;
+      onChange();
+    };
     fillPolicySelect(this.#policy);
     this.#policy.addEventListener('change', onPolicy);
-    this.#model.addEventListener('change', () => {
-      this.#showListPrices();
-      onSettings();
-    });
-    for (const input of [this.#ceiling, ...this.#prices]) input.addEventListener('input', onSettings);
+    this.#model.addEventListener('change', useListPrices);
+    byId('list-prices').addEventListener('click', useListPrices);
+    for (const input of [this.#ceiling, ...this.#prices]) {
+      input.addEventListener('input', () => {
+        this.#typed.add(input);
+        byId('own-prices').hidden = !this.#typedPrices().some(({ value }) => value);
+        onTyping();
+      });
+    }
   }
 
   get policy(): Policy {
@@ -37,34 +62,31 @@ export class SettingsForm {
     this.#policy.value = policy;
   }
 
-  /** Throws if a field holds something other than a number. */
+  /** Throws if a field holds something other than a fitting number. */
   read(): Settings {
-    const prices: Prices = Object.fromEntries(this.#prices.map((input) => [priceName(input), numberIn(input)]));
-    return { model: { name: this.#model.value, prices }, maxTokens: numberIn(this.#ceiling) };
+    const prices: Prices = Object.fromEntries(this.#typedPrices().map((input) => [priceName(input), numberIn(input)]));
+    const name = this.#model.value || undefined;
+    return { model: Object.keys(prices).length > 0 ? { name, prices } : name, maxTokens: numberIn(this.#ceiling), retention: this.retention };
   }
 
-  /** Lists the known models, and selects the one that a run was recorded with, if it names one. */
-  offerModels(known: KnownModel[], recorded: string | undefined): void {
-    const chosen = recorded || this.#model.value;
-    const names = known.map(({ name }) => name);
-    this.#known = known;
-    this.#model.replaceChildren(...(!chosen || names.includes(chosen) ? names : [chosen, ...names]).map((name) => new Option(name)));
-    this.#model.value = chosen || names[0];
-    if (recorded) this.#showListPrices();
+  /** Lists the known models, and selects the one that the run was recorded with. */
+  follow({ transcript: { model = '' }, ceiling }: Opened, known: string[]): void {
+    const own = known.includes(model) ? [] : [new Option(model || 'Not named in the file', model)];
+    this.#model.replaceChildren(...own, ...byFamily(known));
+    this.#model.value = model;
+    if (!this.#typed.has(this.#ceiling)) this.#ceiling.value = String(ceiling ?? '');
   }
 
-  /** Shows, in grey, what the replay took for each field that is empty. */
-  showDefaults({ prices, maxTokens }: ReplayResult): void {
-    for (const input of this.#prices) input.placeholder = String(Number(prices[priceName(input)].toPrecision(4)));
+  /** Shows the prices that were billed and the ceiling that was in force. */
+  showResult({ prices, maxTokens }: ReplayResult): void {
+    for (const input of this.#prices) {
+      input.placeholder = String(Number(prices[priceName(input)].toPrecision(6)));
+      if (!this.#typed.has(input)) input.value = input.placeholder;
+    }
     this.#ceiling.placeholder = String(maxTokens);
-    byId('price-note').hidden = Boolean(this.#listPrices()) || this.#prices.every((input) => input.value);
   }
 
-  #listPrices(): Prices | undefined {
-    return this.#known.find(({ name }) => name === this.#model.value)?.prices;
-  }
-
-  #showListPrices(): void {
-    for (const input of this.#prices) input.value = String(this.#listPrices()?.[priceName(input)] ?? '');
+  #typedPrices(): HTMLInputElement[] {
+    return this.#prices.filter((input) => this.#typed.has(input));
   }
 }

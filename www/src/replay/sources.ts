@@ -1,29 +1,50 @@
 // The ways to choose a run: a synthetic one, the file dialog, or a drop anywhere on the page.
-import { byId } from '../dom.ts';
+import { byId, element } from '../dom.ts';
 import type { SyntheticName } from '../runs/index.ts';
 import type { Source } from './worker.ts';
 
-const buttons = [...byId('runs').querySelectorAll('button')];
+export const nameOf = (source: Source): string => (typeof source === 'string' ? `the synthetic ${source} run` : source.name);
 
-export function onSourceChosen(open: (source: Source) => void): void {
-  const picker = byId<HTMLInputElement>('file');
-  for (const button of buttons) {
-    button.addEventListener('click', () => (button.dataset.run ? open(button.dataset.run as SyntheticName) : picker.click()));
+export class SourcePicker {
+  readonly #runButtons = [...byId('runs').querySelectorAll('button')];
+  readonly #onChoose: (source: Source) => void;
+  #fileButtons = new Map<File, HTMLElement>();
+
+  constructor(onChoose: (source: Source) => void) {
+    this.#onChoose = onChoose;
+    const dialog = byId<HTMLInputElement>('file');
+    for (const button of this.#runButtons) {
+      button.addEventListener('click', () => (button.dataset.run ? onChoose(button.dataset.run as SyntheticName) : dialog.click()));
+    }
+    dialog.addEventListener('change', () => {
+      this.offer([...(dialog.files ?? [])]);
+      // Otherwise choosing the same file again, after mending it, would do nothing.
+      dialog.value = '';
+    });
   }
-  picker.addEventListener('change', () => {
-    if (picker.files?.[0]) open(picker.files[0]);
-    // Otherwise choosing the same file again, after mending it, would do nothing.
-    picker.value = '';
-  });
+
+  /** Opens the first of the files. If there are several, each gets a button. */
+  offer(files: File[]): void {
+    if (files.length === 0) return;
+    this.#fileButtons = new Map(files.map((file) => {
+      const button = element('button', { type: 'button', 'aria-pressed': 'false' }, file.name);
+      button.addEventListener('click', () => this.#onChoose(file));
+      return [file, button];
+    }));
+    byId('files').replaceChildren(element('span', { class: 'muted' }, `${files.length} files, shown one at a time:`), ...this.#fileButtons.values());
+    byId('files').hidden = files.length === 1;
+    this.#onChoose(files[0]);
+  }
+
+  mark(source: Source): void {
+    const synthetic = typeof source === 'string' ? source : undefined;
+    for (const button of this.#runButtons) button.ariaPressed = String(button.dataset.run === synthetic);
+    for (const [file, button] of this.#fileButtons) button.ariaPressed = String(file === source);
+    byId('own-name').textContent = typeof source === 'string' ? 'Your own log' : source.name;
+  }
 }
 
-export function markSource(source: Source): void {
-  const synthetic = typeof source === 'string' ? source : undefined;
-  for (const button of buttons) button.setAttribute('aria-pressed', String(button.dataset.run === synthetic));
-  byId('own-name').textContent = typeof source === 'string' ? 'Your own file' : source.name;
-}
-
-export function onFileDrop(open: (file: File) => void): void {
+export function onFileDrop(open: (files: File[]) => void): void {
   const cover = byId('drop-cover');
   const whileCarryingFiles = (handle: (event: DragEvent) => void) => (event: DragEvent) => {
     if (!event.dataTransfer?.types.includes('Files')) return;
@@ -34,6 +55,6 @@ export function onFileDrop(open: (file: File) => void): void {
   cover.addEventListener('dragleave', () => (cover.hidden = true));
   addEventListener('drop', whileCarryingFiles(({ dataTransfer }) => {
     cover.hidden = true;
-    if (dataTransfer?.files[0]) open(dataTransfer.files[0]);
+    open([...(dataTransfer?.files ?? [])]);
   }));
 }

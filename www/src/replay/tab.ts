@@ -1,67 +1,55 @@
 // Keeps the replay tab in step with its controls.
-import type { Policy } from 'context-compactor';
-import type { ReplayResult, ReplayRun, Transcript } from 'context-compactor/replay';
-import { byId, element, setAlert } from '../dom.ts';
-import { fillLineKey } from '../policies.ts';
-import { abbreviated, counted, dollars, grouped, messageOf } from '../wording.ts';
-import { Chart, type Measure } from './chart.ts';
+import type { ReplayTurn } from 'context-compactor/replay';
+import { byId, setAlert } from '../dom.ts';
+import { inPageWords, messageOf } from '../wording.ts';
 import { Inspector } from './inspector.ts';
+import { Results, runUnder, type Replayed } from './results.ts';
 import { SettingsForm } from './settings.ts';
-import { markSource, onSourceChosen } from './sources.ts';
-import { markPolicy, showTable } from './table.ts';
-import { TurnPicker } from './turn-picker.ts';
-import { showVerdict } from './verdict.ts';
+import { SourcePicker, nameOf } from './sources.ts';
+import type { Choice } from './trade-off.ts';
 import { WorkerClient } from './worker-client.ts';
-import type { Settings, Source } from './worker.ts';
+import type { Opened, Source } from './worker.ts';
 
-const TOKENS: Measure = { name: 'Tokens in each request', values: (run) => run.turns.map((turn) => turn.tokens), exact: grouped, tick: abbreviated };
-const COST: Measure = {
-  name: 'Cumulative cost',
-  values(run) {
-    let sum = 0;
-    return run.turns.map((turn) => (sum += turn.cost));
-  },
-  exact: dollars,
-  tick: (sum) => (sum >= 100 ? `$${abbreviated(sum)}` : dollars(sum)),
-};
-
-interface Opened {
-  source: Source;
-  transcript: Transcript;
+/** Work still to do, most urgent first. Asking twice does it once, so quick changes never queue up. */
+interface Due {
+  source?: Source;
+  /** Waits for the next key, so that half a figure is not replayed. */
+  pause?: boolean;
+  replay?: boolean;
+  inspect?: boolean;
+  sweep?: boolean;
 }
 
-interface Replayed extends Opened {
-  settings: Settings;
-  result: ReplayResult;
-}
+const TYPING_PAUSE_MS = 400;
 
-const nameOf = (source: Source): string => (typeof source === 'string' ? `the synthetic ${source} run` : source.name);
+/** The turn that a run opens on: its first loss, or else its first compaction. */
+function mostTelling(turns: ReplayTurn[]): number {
+  const firsts = [turns.findIndex(({ blind }) => blind), turns.findIndex(({ compacted }) => compacted)];
+  return firsts.find((turn) => turn >= 0) ?? turns.length - 1;
+}
 
 export class ReplayTab {
-  readonly #panel = byId('replay');
+  readonly sources = new SourcePicker((source) => this.#request({ source }));
   readonly #worker = new WorkerClient((share) => this.#showProgress(share));
-  readonly #form = new SettingsForm(() => this.#request({ replay: true }), () => this.#showPolicy());
-  readonly #picker = new TurnPicker((turn) => this.#goTo(turn));
-  readonly #tokenChart = new Chart(byId('token-chart'), TOKENS, (turn) => this.#reveal(turn));
-  readonly #costChart = new Chart(byId('cost-chart'), COST, (turn) => this.#reveal(turn));
+  readonly #form = new SettingsForm({
+    onTyping: () => this.#request({ pause: true, replay: true, sweep: true }),
+    onChange: () => this.#request({ replay: true, sweep: true }),
+    onPolicy: () => this.#showPolicy(),
+  });
+  readonly #results = new Results((choice) => this.#choose(choice), (turn) => this.#goTo(turn));
   readonly #inspector = new Inspector();
-  /** Work still to do. Asking twice does it once, so quick changes never queue up. */
-  readonly #due: { source?: Source; replay?: boolean; inspect?: boolean } = {};
+  readonly #due: Due = {};
   #isWorking = false;
-  #opened: Opened | undefined;
+  #opened: (Opened & { source: Source }) | undefined;
   #replayed: Replayed | undefined;
+  /** Counts from 0, and outlasts any change of settings. */
+  #turn: number | undefined;
 
   constructor() {
-    fillLineKey(byId('line-key'));
-    onSourceChosen((source) => this.open(source));
-    this.open('coding');
+    this.#request({ source: 'coding' });
   }
 
-  open(source: Source): void {
-    this.#request({ source });
-  }
-
-  #request(work: { source?: Source; replay?: true; inspect?: true }): void {
+  #request(work: Due): void {
     Object.assign(this.#due, work);
     if (!this.#isWorking) void this.#work();
   }
@@ -69,14 +57,16 @@ export class ReplayTab {
   async #work(): Promise<void> {
     const due = this.#due;
     this.#isWorking = true;
-    this.#panel.ariaBusy = 'true';
-    while (due.source || due.replay || due.inspect) {
+    byId('replay').ariaBusy = 'true';
+    while (Object.values(due).some(Boolean)) {
       if (due.source) await this.#load(due.source);
+      else if (due.pause) await this.#pause();
       else if (due.replay) await this.#replay();
-      else await this.#inspect();
+      else if (due.inspect) await this.#inspect();
+      else await this.#sweep();
     }
     this.#isWorking = false;
-    this.#panel.ariaBusy = 'false';
+    byId('replay').ariaBusy = 'false';
     this.#showProgress(0);
   }
 
@@ -84,15 +74,23 @@ export class ReplayTab {
     this.#due.source = undefined;
     try {
       const models = await this.#worker.run('models');
-      const transcript = await this.#worker.run('open', source);
-      this.#opened = { source, transcript };
-      this.#form.offerModels(models, transcript.model);
-      markSource(source);
+      this.#opened = { source, ...(await this.#worker.run('open', source)) };
+      this.#replayed = undefined;
+      this.#turn = undefined;
+      this.#form.follow(this.#opened, models);
+      this.sources.mark(source);
       setAlert('file-error');
-      this.#due.replay = true;
+      this.#request({ replay: true, sweep: true });
     } catch (error) {
-      setAlert('file-error', `Could not open ${nameOf(source)}. ${messageOf(error)}`);
+      const stillShown = this.#replayed ? `\nThe figures below are still those of ${nameOf(this.#replayed.source)}.` : '';
+      setAlert('file-error', `Could not open ${nameOf(source)}. ${inPageWords(messageOf(error))}${stillShown}`);
     }
+    if (source instanceof File) byId('sources').scrollIntoView({ block: 'nearest' });
+  }
+
+  async #pause(): Promise<void> {
+    this.#due.pause = false;
+    await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
   }
 
   async #replay(): Promise<void> {
@@ -101,76 +99,70 @@ export class ReplayTab {
     try {
       const settings = this.#form.read();
       const result = await this.#worker.run('replay', settings);
-      this.#showResult({ ...this.#opened, settings, result });
+      // The settings changed while it ran.
+      if (this.#due.replay) return;
+      this.#replayed = { ...this.#opened, settings, result };
       setAlert('replay-error');
-      this.#panel.classList.remove('stale');
+      this.#form.showResult(result);
+      this.#results.show(this.#replayed);
+      if (this.#due.sweep) this.#results.tradeOff.showSweep(undefined);
+      this.#showPolicy();
     } catch (error) {
-      setAlert('replay-error', `Could not replay ${nameOf(this.#opened.source)}. ${messageOf(error)}`);
-      this.#panel.classList.add('stale');
+      this.#fail(error);
     }
   }
 
   async #inspect(): Promise<void> {
     this.#due.inspect = false;
-    // After a failed replay, the worker may hold another run than the one on screen.
-    if (!this.#replayed || this.#replayed.transcript !== this.#opened?.transcript) return;
-    const { transcript, settings, result } = this.#replayed;
-    const [run, turn] = [this.#chosenRun(result), this.#picker.turn];
+    if (!this.#replayed || this.#turn === undefined) return;
+    const [{ transcript, settings, result }, { policy }, turn] = [this.#replayed, this.#form, this.#turn];
+    const run = runUnder(policy, result);
     const step = run.turns[turn];
-    if (!step) return this.#inspector.showFailure(run.error ?? 'This run has no turns.');
+    if (!step) return this.#inspector.showFailure(`This policy stopped before this turn. ${run.error ?? ''}`);
     try {
-      this.#inspector.show(transcript, turn, step, await this.#worker.run('inspect', settings, this.#form.policy, turn, step.upTo));
+      const inspected = await this.#worker.run('inspect', settings, policy, turn, step.upTo);
+      this.#inspector.show({ ...inspected, transcript, turn, step, wholeTokens: result.runs[0].turns[turn].tokens });
     } catch (error) {
       this.#inspector.showFailure(messageOf(error));
     }
   }
 
-  #chosenRun({ runs }: ReplayResult): ReplayRun {
-    return runs.find((run) => run.policy === this.#form.policy) ?? runs[0];
-  }
-
-  #showResult(replayed: Replayed): void {
-    const { source, transcript, result } = replayed;
-    const isNewRun = transcript !== this.#replayed?.transcript;
-    this.#replayed = replayed;
-    this.#form.showDefaults(result);
-    const size = `${counted(transcript.messages.length, 'message')} in ${counted(result.runs[0].turns.length, 'turn')}`;
-    byId('run-facts').textContent = `Replayed ${nameOf(source)}: ${size}, ${transcript.format} format, as ${result.model}.`;
-    byId('assumptions').replaceChildren(...result.assumptions.map((assumption) => element('li', {}, assumption)));
-    showTable(result.runs, (policy) => this.#choose(policy));
-    const { turns } = this.#chosenRun(result);
-    const firstCompaction = turns.findIndex((turn) => turn.compacted);
-    this.#showPolicy(!isNewRun ? this.#picker.turn : firstCompaction >= 0 ? firstCompaction : turns.length - 1);
-  }
-
-  #choose(policy: Policy): void {
-    this.#form.policy = policy;
-    this.#showPolicy();
-  }
-
-  #showPolicy(turn = this.#picker.turn): void {
+  async #sweep(): Promise<void> {
+    this.#due.sweep = false;
     if (!this.#replayed) return;
-    const { result } = this.#replayed;
-    const { policy } = this.#form;
-    const run = this.#chosenRun(result);
-    showVerdict(run, result.runs[0]);
-    markPolicy(policy);
-    this.#tokenChart.show({ runs: result.runs, policy, ceiling: result.maxTokens });
-    this.#costChart.show({ runs: result.runs, policy });
-    this.#picker.show(run.turns);
-    this.#goTo(turn);
+    const { settings, result } = this.#replayed;
+    try {
+      this.#results.tradeOff.showSweep(await this.#worker.run('sweep', settings));
+      this.#results.tradeOff.plot(result, { policy: this.#form.policy, retention: settings.retention });
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.#replayed = undefined;
+    this.#results.clear();
+    setAlert('replay-error', `Could not replay ${this.#opened ? nameOf(this.#opened.source) : 'the run'}. ${inPageWords(messageOf(error))}`);
+  }
+
+  #choose({ policy, retention = this.#form.retention }: Choice): void {
+    this.#form.policy = policy;
+    if (retention === this.#form.retention) return this.#showPolicy();
+    this.#form.retention = retention;
+    this.#request({ replay: true });
+  }
+
+  #showPolicy(): void {
+    if (!this.#replayed) return;
+    this.#results.showPolicy(this.#replayed, this.#form.policy);
+    this.#goTo(this.#turn ?? mostTelling(runUnder(this.#form.policy, this.#replayed.result).turns));
   }
 
   #goTo(turn: number): void {
-    this.#picker.turn = turn;
-    for (const chart of [this.#tokenChart, this.#costChart]) chart.markTurn(this.#picker.turn);
+    if (!this.#replayed) return;
+    this.#turn = Math.max(0, Math.min(turn, this.#replayed.result.baseline.turns.length - 1));
+    this.#results.showTurn(this.#turn);
     this.#request({ inspect: true });
-  }
-
-  #reveal(turn: number): void {
-    this.#goTo(turn);
-    // On a touch screen a tap is also how the tooltip is read, so the page stays put.
-    if (matchMedia('(hover: hover)').matches) byId('decision').scrollIntoView({ block: 'nearest' });
   }
 
   #showProgress(share: number): void {

@@ -1,42 +1,68 @@
 // Every policy's figures side by side. It is also the charts' text alternative.
 import type { Policy } from 'context-compactor';
-import type { ReplayRun } from 'context-compactor/replay';
+import type { ReplayResult } from 'context-compactor/replay';
 import { byId, element } from '../dom.ts';
-import { POLICIES, lineSample } from '../policies.ts';
-import { change, counted, dollars, grouped, percent } from '../wording.ts';
+import { RUN_STYLES, isPolicy, lineSample } from '../policies.ts';
+import { change, counted, dollars, grouped, inPageWords, percent } from '../wording.ts';
+import { hasBlindCount, outgrowsWindow, rowsOf, type Run } from './rows.ts';
 
-function figures(run: ReplayRun, none: ReplayRun): string[] {
+const LEAST_PRICE = 0.001;
+
+function breakEven({ breakEvenCacheRead: price, decidesByPrice }: Run): string {
+  if (decidesByPrice) return 'Decides by price';
+  if (price === null) return '–';
+  if (price === 0) return 'Any price';
+  return price < LEAST_PRICE ? `Under ${dollars(LEAST_PRICE)}/M` : `${dollars(price)}/M`;
+}
+
+function figures(run: Run, baseline: Run): string[] {
   return [
     dollars(run.bill),
-    run === none ? '–' : change(run.bill, none.bill),
-    grouped(run.blindSteps),
+    run === baseline ? '–' : change(run.bill, baseline.bill),
+    hasBlindCount(run) ? grouped(run.blindSteps) : 'Unknown',
     grouped(run.peakTokens),
     grouped(run.compactions),
     grouped(run.turns.filter((turn) => turn.cacheMiss).length),
     percent(run.cacheHitRate),
-    run.breakEvenCacheRead === null ? '–' : run.breakEvenCacheRead === 0 ? 'Any price' : `${dollars(run.breakEvenCacheRead)}/M`,
+    breakEven(run),
   ];
 }
 
-function row(run: ReplayRun, none: ReplayRun, onChoose: (policy: Policy) => void): HTMLElement {
+function caveat(run: Run, result: ReplayResult): string | undefined {
+  if (outgrowsWindow(run, result)) return "Would not fit the model's window";
+  return run.policy === 'none' && run.over > 0 ? `${counted(run.over, 'request')} over the ceiling` : undefined;
+}
+
+function row(run: Run, result: ReplayResult, onChoose: (policy: Policy) => void): HTMLElement {
   const { policy } = run;
-  const { label, gist } = POLICIES[policy];
-  const name = policy === 'none' ? element('b', {}, label) : element('button', { type: 'button' }, label);
-  const note = run.over > 0 ? `${counted(run.over, 'request')} over the ceiling` : gist;
-  const cells = figures(run, none).map((text) => element('td', {}, text));
+  const { label, gist } = RUN_STYLES[policy];
+  const name = isPolicy(policy) ? element('button', { type: 'button' }, label) : element('b', {}, label);
+  const warning = caveat(run, result);
+  const cells = figures(run, result.baseline).map((text) => element('td', {}, text));
+  const stopped = run.error && element('td', { class: 'stopped', colspan: String(cells.length) }, `Stopped after ${counted(run.turns.length, 'turn')}. ${inPageWords(run.error)}`);
   const made = element('tr', { 'data-policy': policy },
-    element('th', { scope: 'row' }, lineSample(policy), name, element('small', { class: run.over > 0 ? 'over' : '' }, note)),
-    ...(run.error ? [element('td', { class: 'stopped', colspan: String(cells.length) }, `Stopped after ${counted(run.turns.length, 'turn')}. ${run.error}`)] : cells));
-  if (policy !== 'none') made.addEventListener('click', () => onChoose(policy));
+    element('th', { scope: 'row' }, lineSample(policy), name, element('small', { class: warning ? 'over' : '' }, warning ?? gist)),
+    ...(stopped ? [stopped] : cells));
+  if (isPolicy(policy)) made.addEventListener('click', () => onChoose(policy));
   return made;
 }
 
-const body = byId<HTMLTableElement>('policies').tBodies[0];
+export class PolicyTable {
+  readonly #body = byId<HTMLTableElement>('policies').tBodies[0];
+  readonly #onChoose: (policy: Policy) => void;
 
-export function showTable(runs: ReplayRun[], onChoose: (policy: Policy) => void): void {
-  body.replaceChildren(...runs.map((run) => row(run, runs[0], onChoose)));
-}
+  constructor(onChoose: (policy: Policy) => void) {
+    this.#onChoose = onChoose;
+    const frame = byId('table-scroll');
+    const sizes = new ResizeObserver(() => (byId('scroll-hint').hidden = frame.scrollWidth <= frame.clientWidth));
+    for (const box of [frame, this.#body]) sizes.observe(box);
+  }
 
-export function markPolicy(policy: Policy): void {
-  for (const line of body.rows) line.querySelector('button')?.setAttribute('aria-pressed', String(line.dataset.policy === policy));
+  show(result: ReplayResult): void {
+    this.#body.replaceChildren(...rowsOf(result).map((run) => row(run, result, this.#onChoose)));
+  }
+
+  mark(policy: Policy): void {
+    for (const line of this.#body.rows) line.querySelector('button')?.setAttribute('aria-pressed', String(line.dataset.policy === policy));
+  }
 }

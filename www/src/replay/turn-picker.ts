@@ -21,15 +21,15 @@ export class TurnPicker {
     return this.#slider.valueAsNumber - 1;
   }
 
-  /** The slider keeps it within the run. */
   set turn(turn: number) {
     this.#slider.valueAsNumber = turn + 1;
-    byId('turn-label').textContent = `Turn ${grouped(this.turn + 1)} of ${grouped(this.#turns.length)}`;
+    byId('turn-label').textContent = `Turn ${grouped(this.turn + 1)} of ${grouped(Number(this.#slider.max))}`;
   }
 
-  show(turns: ReplayTurn[]): void {
+  /** A policy that stopped early has fewer `turns` than the run's `length`. */
+  show(turns: ReplayTurn[], length: number): void {
     this.#turns = turns;
-    this.#slider.max = String(Math.max(turns.length, 1));
+    this.#slider.max = String(Math.max(length, 1));
     for (const button of this.#jumps) button.disabled = this.#next(button) < 0;
   }
 

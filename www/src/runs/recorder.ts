@@ -50,6 +50,6 @@ export class Recorder {
       const properties = Object.fromEntries(fields.map((field) => [field, { type: 'string' }]));
       return WRITERS[format].tool({ name, description, parameters: { type: 'object', properties, required: fields } });
     });
-    return { format, model, tools, messages: this.#messages, calls: this.#calls, ...(format !== 'openai-chat' && { system }) };
+    return { format, model, messages: this.#messages, calls: this.#calls, ...(tools.length > 0 && { tools }), ...(format !== 'openai-chat' && { system }) };
   }
 }
