@@ -100,6 +100,16 @@ test('each of several dropped files can be shown', async () => {
   assert.match(await page.textContent('#run-facts'), /second\.json.*anthropic/);
 });
 
+test('an export opens on its longest conversation, and offers the others', async () => {
+  const conversationOf = (turns) => ({ id: `chat-${turns}`, conversations: Array.from({ length: 2 * turns }, (_, at) => ({ from: at % 2 ? 'gpt' : 'human', value: `Line ${at}.` })) });
+  await chooseFile(page, 'export.json', [2, 5, 3].map(conversationOf));
+  assert.match(await page.textContent('#run-facts'), /export\.json: 10 messages/);
+  await act(page, page.selectOption('#conversation', { index: 2 }));
+  assert.match(await page.textContent('#run-facts'), /export\.json: 6 messages/);
+  await chooseFile(page, 'single.json', chat);
+  assert.ok(await page.isHidden('#conversation'));
+});
+
 test('a file that names no model does not get the last run\'s', async () => {
   await chooseFile(page, 'named.json', { model: 'gpt-5.4-nano', messages: chat });
   await chooseFile(page, 'unnamed.json', chat);

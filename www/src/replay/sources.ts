@@ -1,14 +1,16 @@
 // The ways to choose a run: a synthetic one, the file dialog, or a drop anywhere on the page.
 import { byId, element } from '../dom.ts';
 import type { SyntheticName } from '../runs/index.ts';
-import type { Source } from './worker.ts';
+import type { Opened, Source } from './worker.ts';
 
 export const nameOf = (source: Source): string => (typeof source === 'string' ? `the synthetic ${source} run` : source.name);
 
 export class SourcePicker {
   readonly #runButtons = [...byId('runs').querySelectorAll('button')];
   readonly #onChoose: (source: Source) => void;
+  readonly #conversations = byId<HTMLSelectElement>('conversation');
   #fileButtons = new Map<File, HTMLElement>();
+  #fileName = '';
 
   constructor(onChoose: (source: Source) => void) {
     this.#onChoose = onChoose;
@@ -16,6 +18,7 @@ export class SourcePicker {
     for (const button of this.#runButtons) {
       button.addEventListener('click', () => (button.dataset.run ? onChoose(button.dataset.run as SyntheticName) : dialog.click()));
     }
+    this.#conversations.addEventListener('change', () => onChoose({ name: this.#fileName, index: this.#conversations.selectedIndex }));
     dialog.addEventListener('change', () => {
       this.offer([...(dialog.files ?? [])]);
       // Otherwise choosing the same file again, after mending it, would do nothing.
@@ -36,7 +39,12 @@ export class SourcePicker {
     this.#onChoose(files[0]);
   }
 
-  mark(source: Source): void {
+  mark(source: Source, { titles, index }: Opened): void {
+    // Another conversation of the same file changes nothing here.
+    if (typeof source === 'object' && !(source instanceof File)) return;
+    this.#fileName = nameOf(source);
+    this.#conversations.replaceChildren(...titles.map((title, at) => new Option(title, title, false, at === index)));
+    byId('conversations').hidden = titles.length === 1;
     const synthetic = typeof source === 'string' ? source : undefined;
     for (const button of this.#runButtons) button.ariaPressed = String(button.dataset.run === synthetic);
     for (const [file, button] of this.#fileButtons) button.ariaPressed = String(file === source);

@@ -78,7 +78,7 @@ export class ReplayTab {
       this.#replayed = undefined;
       this.#turn = undefined;
       this.#form.follow(this.#opened, models);
-      this.sources.mark(source);
+      this.sources.mark(source, this.#opened);
       setAlert('file-error');
       this.#request({ replay: true, sweep: true });
     } catch (error) {

@@ -1,10 +1,12 @@
 // Runs the package off the main thread, so that a long replay never stalls the page.
 import { createCompactor, type Compactor, type Policy } from 'context-compactor';
-import { knownModels, promptAt, readTranscript, replay, type ReplayOptions, type ReplayResult, type Transcript } from 'context-compactor/replay';
+import { knownModels, promptAt, readTranscripts, replay, type ReplayOptions, type ReplayResult, type Transcript } from 'context-compactor/replay';
 import { SYNTHETIC_RUNS, type SyntheticName } from '../runs/index.ts';
-import { messageOf } from '../wording.ts';
+import { counted, messageOf } from '../wording.ts';
 
-export type Source = SyntheticName | File;
+/** One conversation of the file that is open, where an export holds several. */
+export type Conversation = { name: string; index: number };
+export type Source = SyntheticName | File | Conversation;
 export type Settings = Pick<ReplayOptions, 'model' | 'maxTokens' | 'retention'>;
 export type Sweep = Pick<ReplayResult, 'sweep' | 'recommendation'>;
 export type Jobs = typeof jobs;
@@ -14,21 +16,29 @@ export interface Opened {
   transcript: Transcript;
   /** The ceiling to start from, unless the model's own will do. */
   ceiling?: number;
+  /** Each conversation of the same file, this one included. */
+  titles: string[];
+  index: number;
 }
 
 /** Checked before reading, because the page holds several copies of a run in memory. */
 const MAX_MEGABYTES = 100;
 const USUAL_CEILING = 100_000;
 
+let conversations: Transcript[] = [];
 let transcript: Transcript;
 /** Kept between turns, so that it reads only the messages that are new to it. */
 let sorter: { key: string; compactor: Compactor } | undefined;
 
 const notify = (notice: Notice): void => postMessage(notice);
 
-async function readFile(file: File): Promise<Transcript> {
+async function readFile(file: File): Promise<Transcript[]> {
   if (file.size > MAX_MEGABYTES * 1e6) throw new Error(`This page reads files of up to ${MAX_MEGABYTES} MB.`);
-  return readTranscript(new Uint8Array(await file.arrayBuffer()));
+  return readTranscripts(new Uint8Array(await file.arrayBuffer()));
+}
+
+function longestOf(all: Transcript[]): number {
+  return all.reduce((longest, { messages }, index) => (messages.length > all[longest].messages.length ? index : longest), 0);
 }
 
 /** A model whose window is not known cannot be replayed without a ceiling. */
@@ -53,8 +63,13 @@ const jobs = {
   models: () => knownModels().map(({ name }) => name),
 
   async open(source: Source): Promise<Opened> {
-    transcript = typeof source === 'string' ? SYNTHETIC_RUNS[source].record() : await readFile(source);
-    return { transcript, ceiling: typeof source === 'string' ? SYNTHETIC_RUNS[source].ceiling : ceilingFor(transcript) };
+    const synthetic = typeof source === 'string' ? SYNTHETIC_RUNS[source] : undefined;
+    if (synthetic) conversations = [synthetic.record()];
+    if (source instanceof File) conversations = await readFile(source);
+    const index = typeof source === 'object' && 'index' in source ? source.index : longestOf(conversations);
+    transcript = conversations[index];
+    const titles = conversations.map(({ title, messages }, at) => `${title || `Conversation ${at + 1}`} (${counted(messages.length, 'message')})`);
+    return { transcript, ceiling: synthetic?.ceiling ?? ceilingFor(transcript), titles, index };
   },
 
   replay: (settings: Settings) => replayWithProgress(settings),
