@@ -5,7 +5,6 @@ import { CompactorError, createCompactor, isContextOverflow } from 'context-comp
 import type { ClassifyRequest, CompactorOptions, CompactorState, Report } from 'context-compactor';
 import { createMiddleware, initChatModel, tool, type AgentMiddleware, type ToolRuntime } from 'langchain';
 import { z } from 'zod/v4';
-import { applyOwnCalls } from './ai-sdk/own-calls.js';
 import { hasCachePoint, withAnthropicMarkers, withCachePoints } from './langchain/markers.js';
 import { fromEngine, toEngine } from './langchain/messages.js';
 import { isAnthropic, isBedrock, nameOf, toolDefinition } from './langchain/model.js';
@@ -56,7 +55,6 @@ export function compactionMiddleware({ tools = false, onReport, pin, ...options 
         pin: pin && ((_converted, index) => pin(request.messages[index]!, index)),
         state,
       });
-      if (tools) applyOwnCalls(compactor, history, state ? Math.max(0, history.findLastIndex(({ role }) => role === 'assistant')) : 0);
 
       // Bedrock allows four cache points, and a caller who places any decides on them all.
       const takesCachePoints = isBedrock(request.model) && !request.modelSettings?.cache_control && ![request.systemMessage, ...request.messages].some(hasCachePoint);

@@ -1,7 +1,6 @@
 import { CompactorError, createCompactor } from 'context-compactor';
 import type { Compactor, CompactorOptions } from 'context-compactor';
 import { Conversations as Snapshots, type Visit } from 'context-compactor/sharing';
-import { applyOwnCalls } from './own-calls.js';
 import { leadingSystemCount, placedAsInPrompt, type Message } from './prompt.js';
 
 /** Finds the compactor for a prompt, or for a call to one of its tools. */
@@ -46,18 +45,14 @@ export function manyConversations(options: CompactorOptions<'ai-sdk'>, maxConver
   const placing = new Placing();
   return {
     tools: createCompactor(options).tools,
-    async open(prompt, name) {
+    open(prompt, name) {
       placing.note(prompt);
-      const visit = await conversations.open(options, { history: prompt, name });
-      applyOwnCalls(visit.compactor, prompt, 0);
-      return visit;
+      return conversations.open(options, { history: prompt, name });
     },
     // Nothing proves whose call this is, so it is answered from the messages that come with it, and from no state.
     runTool(name, input, messages) {
       const compactor = createCompactor(options);
-      const history = placing.history(compactor, messages, input);
-      applyOwnCalls(compactor, history, 0);
-      return compactor.runTool(name, input, history);
+      return compactor.runTool(name, input, placing.history(compactor, messages, input));
     },
   };
 }
