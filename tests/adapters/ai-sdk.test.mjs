@@ -164,7 +164,7 @@ test('facts come back from the history after a restart, unless their call failed
   const provider = await providerFor(t);
   const exchange = (toolCallId, fact, type) => [
     { role: 'assistant', content: [{ type: 'tool-call', toolCallId, toolName: 'remember_fact', input: { fact } }] },
-    { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName: 'remember_fact', output: { type, value: 'Result.' } }] },
+    { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName: 'remember_fact', output: { type, value: 'Remembered.' } }] },
   ];
   const reports = [];
   const { model, tools } = withCompaction(MODELS.anthropic(provider), { maxTokens: 4_000, onReport: (report) => reports.push(report) });
