@@ -56,7 +56,7 @@ pub fn list(replay: &Replay, baseline: &Run) -> Vec<String> {
     if let Some(first) = replay.mended.first() {
         list.push(format!(
             "The provider would reject the history as it stands, for a call with no result, a result with no call or \
-             the like. Every run mends it. Messages mended: {}, starting with messages[{first}].",
+             the like. Every run mends it. Messages mended: {}, the first near messages[{first}].",
             grouped(replay.mended.len() as u64)
         ));
     }

@@ -92,7 +92,7 @@ test('a ceiling above the window is lowered with a warning', () => {
 test('a history that needs mending says so, and a sound one does not', () => {
   const sound = syntheticRun('anthropic', { steps: 3 });
   assert.doesNotMatch(plain(sound).assumptions.join(), /mend/);
-  for (const lost of [1, 2]) assert.match(plain({ ...sound, messages: sound.messages.toSpliced(lost, 1) }).assumptions.join(), /Messages mended: 1, starting with messages\[1\]/);
+  for (const lost of [1, 2]) assert.match(plain({ ...sound, messages: sound.messages.toSpliced(lost, 1) }).assumptions.join(), /Messages mended: 1, the first near messages\[[13]\]/);
 });
 
 test('each point of the sweep is the replay at that retention, and one of them is recommended', () => {

@@ -4,8 +4,10 @@ import { replay } from 'context-compactor/replay';
 import { Conversation } from '../support/conversations.mjs';
 
 const LINE = 'const rows = await ledger.select(where)';
-const FILE = ['import ledger', 'let where', LINE, 'check(rows)', 'done()'].join('\n');
+/** Too long for the record to quote. */
+const FILE = `${'check(rows)\n'.repeat(3000)}${LINE}\n${'done()\n'.repeat(3000)}`;
 const says = (content) => [{ role: 'assistant', content }, { role: 'user', content: 'Go on.' }];
+const runs = (code) => [{ role: 'assistant', content: `Next.\n\`\`\`bash\n${code}\n\`\`\`` }, { role: 'user', content: '<returncode>0</returncode>' }];
 const calls = (input, result = 'ok', id = `call_${Object.values(input).join().length}`) => [
   { role: 'assistant', content: null, tool_calls: [{ id, type: 'function', function: { name: 'act', arguments: JSON.stringify(input) } }] },
   { role: 'tool', tool_call_id: id, content: result },
@@ -45,7 +47,7 @@ test('the agent\'s own phrases and commands are no loss', () => {
 
 test('editing a file that the agent wrote and can no longer see is a loss, in a call or a code block', () => {
   assert.ok(texts(lacking(calls({ content: FILE }), calls({ old: LINE, new: '' }))).includes(LINE));
-  assert.ok(texts(lacking(says(`Writing.\n\`\`\`\n${FILE}\n\`\`\``), says(`Editing.\n\`\`\`\n${LINE}\n\`\`\``))).includes(LINE));
+  assert.ok(texts(lacking(runs(FILE), runs(LINE))).includes(LINE));
 });
 
 test('text that the prompt holds within a longer line is not missing', () => {

@@ -12,16 +12,27 @@ import { syntheticRun } from './runs.mjs';
 
 const model = knownModels().find(({ name }) => name === 'claude-sonnet-4-6');
 
-async function compared(seeds, setup) {
-  const comparison = new Comparison({ model, ceiling: 50_000, ...setup });
-  for (const seed of seeds) await comparison.add(codingRun(seed));
+/** When this was set, the figures were 0.62 and 3.1%, and the lead 3.9 and 1.46 times. */
+const BAR = { shareOfBill: 0.72, shareBlind: 0.065, fewer: 2, cheaper: 1.2 };
+
+async function compared(setup) {
+  const comparison = new Comparison({ model, ceiling: 20_000, ...setup });
+  for (const seed of [1, 2, 3, 4]) await comparison.add(codingRun(seed));
   return comparison.result();
 }
 
 test('on synthetic coding runs, auto keeps its lead over a plain summary', async (t) => {
-  const { steps, rows: [none, ours], fewer, cheaper } = await compared([1, 2, 3, 4], { peers: { summary: PEERS['Cloudflare Agents'] } });
-  t.diagnostic(JSON.stringify({ steps, ours, fewer, cheaper }));
+  const { steps, rows: [none, ours], fewer, cheaper } = await compared({ peers: { summary: PEERS['Cloudflare Agents'] } });
+  const figures = JSON.stringify({ shareOfBill: ours.share, shareBlind: ours.blind / steps, fewer, cheaper });
+  t.diagnostic(figures);
   assert.deepEqual([none.blind, ours.over], [0, 0]);
+  assert.ok(ours.share <= BAR.shareOfBill && ours.blind / steps <= BAR.shareBlind, figures);
+  assert.ok((ours.blind === 0 || fewer >= BAR.fewer) && cheaper >= BAR.cheaper, figures);
+});
+
+test('the bar is one that keeping less would miss', async () => {
+  const { steps, rows: [, ours] } = await compared({ peers: {}, options: { retention: 0 } });
+  assert.ok(ours.blind / steps > BAR.shareBlind);
 });
 
 test('every peer shrinks a history to one that the provider would take', async () => {
