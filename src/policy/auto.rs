@@ -17,6 +17,8 @@ use crate::state::Cause;
 const LEAST_SAVING: u32 = 3000;
 /// How far a rewrite may put the run's bill above that of never compacting, as a share of it.
 const LARGEST_BET: f64 = 0.1;
+/// How many times the cost of a rewrite it waits for, at usual prices.
+const PATIENCE: f64 = 1.0;
 /// A cheap cache makes it wait up to this many times as long.
 const MOST_PATIENCE: f64 = 4.0;
 /// Of the tokens that leave, the share that a record keeps, until this conversation's own records show otherwise.
@@ -129,7 +131,7 @@ impl Prices {
         let state = situation.state;
         let rent = from_nano(state.pacing.rent) + waste;
         // Text that stays is of some use, which outweighs more of its rent the cheaper the cache is.
-        let patience = (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, MOST_PATIENCE)
+        let patience = PATIENCE * (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, MOST_PATIENCE)
             * retention_factor(situation.inputs.settings);
         // A run may end at any turn, so a rewrite may only ever put it a little behind never having compacted.
         let (spent, uncompacted) = state.tally.bills();

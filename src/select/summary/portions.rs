@@ -114,7 +114,7 @@ impl Splitter<'_, '_> {
             if label.is_empty() {
                 portion.transcript.push_str(text);
             } else {
-                portion.transcript.extend([label, "> "]);
+                portion.transcript.extend([label, ">\n"]);
                 markup::quote(text, &mut portion.transcript);
             }
             portion.transcript.push('\n');
