@@ -1,5 +1,6 @@
 // Drives the engine: keeps it in step with the caller's history, and awaits the callbacks that it asks for.
 import type { Engine } from '../wasm/engine/engine.js';
+import { Announcer, type Due } from './announcer.js';
 import { assemble, recordTexts, type Output, type Shown } from './assemble.js';
 import { abortable, ask, describeError } from './callbacks.js';
 import { CompactorError } from './errors.js';
@@ -32,7 +33,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   /** The last call that had to wait. Calls run one at a time, so that no summary is bought twice. */
   #busy: Promise<unknown> | undefined;
   #preparing: Promise<unknown> | undefined;
-  /** What went wrong in the background, for the next report. */
+  /** What went wrong in the background or in a hook, for the next report. */
   readonly #warnings = new Set<string>();
 
   constructor(options: CompactorOptions<F>) {
@@ -73,7 +74,20 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     while (this.#busy) await abortable(this.#busy, options?.signal);
     this.#hasBegun = false;
     const first = this.#step(history, options);
-    if (first.step === 'done') return this.#result(first, history, options);
+    const announcer = new Announcer(this.#options.onCompaction, (error) => this.#warnings.add(`hook_failed: \`onCompaction\` threw (${describeError(error)}).`));
+    let result: Compacted<Message, System> | undefined;
+    try {
+      result = first.step === 'done' ? this.#result(first, history, options) : await this.#goOn(first, history, options, announcer);
+    } finally {
+      announcer.end(result?.report);
+    }
+    result.report.warnings.push(...this.#warnings);
+    this.#warnings.clear();
+    return result;
+  }
+
+  /** Answers what the engine asks until the request is ready. */
+  async #goOn<Message, System>(first: Step, history: readonly Message[], options: CompactOptions<System> | undefined, announcer: Announcer): Promise<Compacted<Message, System>> {
     const { promise, resolve } = deferred();
     this.#busy = promise;
     try {
@@ -81,9 +95,13 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
         // Each step reads the history again: the caller may have changed it while a callback ran.
         for (let step: Step = first; ; step = this.#step(history, options)) {
           if (step.step === 'done') return this.#result(step, history, options);
+          if (step.step === 'classify') {
+            await this.#classify(step.prompt, options?.signal);
+            continue;
+          }
+          announcer.start(this.#engine.use((engine): Due => engine.due()));
           if (step.step === 'wait') await abortable(this.#preparing, options?.signal);
-          else if (step.step === 'summarize') await this.#summarize(step, history, options?.signal);
-          else await this.#classify(step.prompt, options?.signal);
+          else await this.#summarize(step, history, options?.signal);
         }
       });
     } finally {
@@ -157,15 +175,13 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 
   #result<Message, System>(done: Done, history: readonly Message[], options: CompactOptions<System> | undefined): Compacted<Message, System> {
-    const { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, markers, warnings, shown, prepare } = done;
+    const { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, recalled, markers, warnings, shown, prepare } = done;
     // Reports share these until they change.
     if (shown) this.#shown = { removed: Object.freeze(shown.removed), record: Object.freeze(shown.record) };
     const { removed, record } = this.#shown;
     const messages = assemble(done.messages, history, recordTexts(this.#shown));
     if (prepare) this.#prepare(prepare, history);
-    warnings.push(...this.#warnings);
-    this.#warnings.clear();
-    return { messages, system: options?.system as System, report: { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, removed, record, markers, warnings } };
+    return { messages, system: options?.system as System, report: { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, removed, recalled, record, markers, warnings } };
   }
 
   observe(usage: unknown): void {

@@ -16,8 +16,9 @@ function isInBackground(background: unknown): boolean {
 
 export function compactorData(options: unknown): unknown {
   if (!isObject(options) || Array.isArray(options)) return plainOptions(options);
-  const { summarize, classify, pin, tokenizer, background, state: _state, prepared: _prepared, ...data } = options;
+  const { summarize, classify, pin, onCompaction, tokenizer, background, state: _state, prepared: _prepared, ...data } = options;
   hasCallback('pin', pin);
+  hasCallback('onCompaction', onCompaction);
   if (tokenizer != null && typeof (tokenizer as { count?: unknown }).count !== 'function') {
     throw wrongOption('tokenizer', 'an object with a count function', tokenizer);
   }

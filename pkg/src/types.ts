@@ -68,6 +68,11 @@ export interface Background {
   onSummary?(summary: PreparedSummary): unknown;
 }
 
+/** Each `start` is followed by one `end`. If the call was aborted or the summary failed, that may have `compacted: false`. */
+export type CompactionEvent =
+  | { phase: 'start'; cause: Cause }
+  | { phase: 'end'; cause: Cause; compacted: boolean; tokensBefore: number; tokens: number };
+
 /** At a compaction a tool's results all stay word for word, or only its newest does, or none does. */
 export type ToolRule = 'keep' | 'latest' | 'drop';
 
@@ -105,6 +110,8 @@ export interface CompactorOptions<F extends Format = Format, Message = AnyMessag
   instructions?: string;
   tokenizer?: Tokenizer;
   pin?: (message: Message, index: number) => boolean;
+  /** For a progress indicator: `start` comes before any summary is awaited. It is not awaited, and an error in it only gives a warning. */
+  onCompaction?: (event: CompactionEvent) => unknown;
   state?: CompactorState | null;
 }
 
@@ -132,6 +139,14 @@ export interface Removed {
   /** The message's place in the history. */
   readonly index: number;
   readonly how: 'condensed' | 'shortened' | 'mended';
+}
+
+/** A condensed message that was brought back, in whole or in part. */
+export interface Recalled {
+  /** For `recall`. */
+  readonly ref: string;
+  /** The message's place in the history. */
+  readonly index: number;
 }
 
 /** What stands in for the turns that left the prompt. */
@@ -165,6 +180,8 @@ export interface Report {
   threshold: number;
   /** Everything in the history that this request leaves out, whichever call removed it. */
   removed: readonly Removed[];
+  /** Under `auto`: what was brought back for the newest user message, oldest first. The text is in `record.reminders`. */
+  recalled: Recalled[];
   record: CompactedRecord;
   /** The places in `messages` where we put a cache marker. */
   markers: number[];
@@ -229,7 +246,7 @@ export interface Compactor<F extends Format = Format> {
   remember(text: string): void;
   /** Removes the fact with this text, and says whether there was one. */
   forget(text: string): boolean;
-  /** The original text, by reference or by literal search. */
+  /** The original text, by reference, by exact text or by keywords. */
   recall(history: readonly unknown[], refOrText: string): string | undefined;
   metrics(): Metrics;
   /** `compact_context`, `recall_context` and `remember_fact`, to offer to the agent. */

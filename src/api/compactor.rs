@@ -2,7 +2,8 @@ use super::assemble::assemble;
 use super::report::removed_and_record;
 use super::step::Paused;
 use super::{
-    CallOptions, Code, Compacted, Options, Preparation, Prepared, Record, Removed, Reply, Report, Result, Step,
+    CallOptions, Code, Compacted, Options, Preparation, Prepared, Recalled, Record, Removed, Reply, Report, Result,
+    Step,
 };
 use crate::base::hash::Hash;
 use crate::base::json::Node;
@@ -103,6 +104,8 @@ impl Compactor {
         let messages = assemble(&done.messages, history, &texts)?;
         let prepare = done.prepare.map(Preparation::new);
         self.preparing = prepare.as_ref().map(Preparation::ticket).or(self.preparing);
+        let recalled =
+            done.recalled.iter().map(|back| Recalled { reference: back.r#ref.to_string(), index: back.index });
         let report = Report {
             compacted: done.compacted,
             cause: done.cause,
@@ -112,6 +115,7 @@ impl Compactor {
             max_tokens: done.max_tokens,
             threshold: done.threshold,
             removed: self.removed.clone(),
+            recalled: recalled.collect(),
             record: self.record.clone(),
             markers: done.markers,
             warnings: done.warnings,

@@ -11,5 +11,5 @@ pub use crate::base::estimate::estimate as estimate_tokens;
 pub use crate::engine::{Cause, Removal};
 pub use crate::settings::{CacheOptions, CacheSpec, CallOptions, ModelSpec, Options, PolicyName, PriceSpec, ToolRule};
 pub use compactor::Compactor;
-pub use report::{Compacted, Record, Removed, Report};
+pub use report::{Compacted, Recalled, Record, Removed, Report};
 pub use step::{Classify, Preparation, Prepared, Reply, Step, Summarize, Wait};

@@ -36,7 +36,9 @@ pub struct Report {
     pub threshold: u32,
     /// Everything in the history that this request leaves out, whichever call removed it.
     pub removed: Vec<Removed>,
-    /// What stands in for that.
+    /// What was brought back for the newest user message, oldest first. The text is in [`Record::reminders`].
+    pub recalled: Vec<Recalled>,
+    /// What stands in for the removed messages.
     pub record: Record,
     /// The indexes of the messages that were given a cache marker.
     pub markers: Vec<usize>,
@@ -54,6 +56,16 @@ pub struct Removed {
     pub index: usize,
     /// What became of it.
     pub how: Removal,
+}
+
+/// A condensed message that was brought back, in whole or in part.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Recalled {
+    /// For [`Compactor::recall`](super::Compactor::recall).
+    pub reference: String,
+    /// Its index in the history.
+    pub index: usize,
 }
 
 /// What stands in for the turns that left the prompt.

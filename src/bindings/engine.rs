@@ -16,7 +16,7 @@ use wasm_bindgen::prelude::*;
 pub struct JsEngine(Box<Engine>);
 
 /// The options that `pkg/src/options.ts` keeps to itself.
-const FACADE_OPTIONS: [&str; 4] = ["tokenizer", "pin", "state", "prepared"];
+const FACADE_OPTIONS: [&str; 5] = ["tokenizer", "pin", "onCompaction", "state", "prepared"];
 const FACADE_CALL_OPTIONS: [&str; 3] = ["system", "tools", "signal"];
 
 /// Several times a large state.
@@ -98,6 +98,10 @@ impl JsEngine {
 
     pub fn step(&mut self) -> Result<JsValue, Error> {
         Ok(to_js(&self.0.step()?))
+    }
+
+    pub fn due(&self) -> JsValue {
+        to_js(&self.0.due())
     }
 
     pub fn classified(&mut self, reply: JsValue) -> Result<(), Error> {

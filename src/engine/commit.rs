@@ -1,7 +1,7 @@
 //! Runs a call against the present history and, once it has an outcome, writes that into the state.
 
 use super::call::{self, Bounds, Draft, Next, Outcome};
-use super::{Done, Engine, Shown, Step, repeats};
+use super::{Done, Engine, Recalled, Shown, Step, repeats};
 use crate::base::cost::{from_nano, to_nano};
 use crate::base::error::Result;
 use crate::base::hash::Hash;
@@ -66,12 +66,16 @@ impl Engine {
     fn advance(&mut self, watch: impl Watch) -> Result<Step> {
         let inputs = self.inputs();
         let changes = match call::decide(self, &inputs)? {
-            Next::Wait => return Ok(Step::Wait),
+            Next::Wait(due) => {
+                self.call.due = Some(due);
+                return Ok(Step::Wait);
+            }
             Next::Classify(prompt) => {
                 self.call.asked_tokens = self.counter.text(&prompt);
                 return Ok(Step::Classify { prompt });
             }
-            Next::Summarize(job, ask) => {
+            Next::Summarize(due, job, ask) => {
+                self.call.due = Some(due);
                 self.job = Some(*job);
                 self.call.summaries_asked += 1;
                 return Ok(Step::Summarize(ask));
@@ -123,6 +127,7 @@ impl Engine {
             tokens_before: outcome.tokens_before,
             max_tokens: outcome.bounds.ceiling,
             threshold: outcome.bounds.threshold,
+            recalled: checkpoint.map_or(Vec::new(), |(checkpoint, _)| Recalled::all(inputs, checkpoint)),
             markers,
             warnings,
             shown: (self.shown != Some(shown)).then(|| Shown::of(inputs, &self.state, layout, checkpoint)),

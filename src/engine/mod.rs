@@ -14,7 +14,7 @@ mod warnings;
 
 pub use crate::select::summary::Reply;
 pub use crate::state::Cause;
-pub use report::{Ask, Done, Removal, Removed, Shown, Step};
+pub use report::{Ask, Done, Due, Recalled, Removal, Removed, Shown, Step};
 
 use crate::base::error::{Code, Result};
 use crate::base::hash::Hash;
@@ -64,6 +64,8 @@ struct Call {
     verdict: Option<Option<Verdict>>,
     /// The tokens of the prompt that a callback is answering.
     asked_tokens: u32,
+    /// The compaction that a summary is awaited for.
+    due: Option<Due>,
     summaries_asked: u32,
     summary_failed: bool,
     /// The last request was made from this very history, as when a reply is regenerated.
@@ -123,6 +125,11 @@ impl Engine {
 
     pub fn begin(&mut self, request: Request) {
         self.call = Call { request, ..Call::default() };
+    }
+
+    /// Set once a step has asked for a summary, or said to wait for one.
+    pub fn due(&self) -> Option<Due> {
+        self.call.due
     }
 
     pub fn inputs(&self) -> Inputs<'_> {

@@ -4,7 +4,7 @@ use crate::formats::Format;
 use crate::history::Reference;
 use crate::history::Role;
 use crate::history::patch::{Op, Output};
-use crate::reading::Inputs;
+use crate::reading::{Inputs, is_typed};
 use crate::request::Layout;
 use crate::request::Record;
 use crate::select::summary;
@@ -23,6 +23,14 @@ pub enum Step {
     /// For the summary that is being prepared in the background.
     Wait,
     Done(Box<Done>),
+}
+
+/// A compaction that has been decided on, and the size of the request without it.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Due {
+    pub cause: Cause,
+    pub tokens_before: u32,
 }
 
 #[derive(Serialize)]
@@ -55,6 +63,7 @@ pub struct Done {
     pub tokens_before: u32,
     pub max_tokens: u32,
     pub threshold: u32,
+    pub recalled: Vec<Recalled>,
     pub markers: Vec<usize>,
     pub warnings: Vec<String>,
     /// Only if it differs from the last one given.
@@ -83,6 +92,29 @@ pub struct Removed {
     pub how: Removal,
     #[serde(skip)]
     pub entry: usize,
+}
+
+/// A condensed message that was brought back.
+#[derive(Clone, Serialize)]
+pub struct Recalled {
+    pub r#ref: Reference,
+    pub index: usize,
+}
+
+impl Recalled {
+    /// Those for the user's newest message.
+    pub(super) fn all(inputs: &Inputs, checkpoint: &Checkpoint) -> Vec<Recalled> {
+        let transcript = inputs.transcript;
+        let is_for_newest = |since: usize| !(since..transcript.len()).rev().any(|entry| is_typed(transcript, entry));
+        let notes = checkpoint.reminders.iter().rev().take_while(|note| is_for_newest(note.anchor.len));
+        let said = notes.flat_map(|note| &note.body.items).filter(|item| item.topic == Topic::Said);
+        let mut recalled: Vec<_> = said
+            .filter_map(|item| Some((item.entry, transcript.entries.get(item.entry)?.source)))
+            .map(|(entry, index)| Recalled { r#ref: inputs.reference(entry), index })
+            .collect();
+        recalled.dedup_by_key(|recalled| recalled.index);
+        recalled
+    }
 }
 
 /// The parts of a report that seldom change.

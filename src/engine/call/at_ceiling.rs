@@ -44,13 +44,13 @@ impl<'a> Decider<'_, 'a> {
             let plan = self.plan_at_summary(&planner, planner.plan(cut, &self.contents));
             let lacks_summary = self.needs_summary(&plan);
             if lacks_summary && self.engine.job.is_some() {
-                return Ok(Next::Wait);
+                return Ok(Next::Wait(self.due(&decision)));
             }
             if lacks_summary
                 && self.may_ask()
                 && let Some((job, ask)) = self.job(&plan)
             {
-                return Ok(Next::Summarize(Box::new(job), ask));
+                return Ok(Next::Summarize(self.due(&decision), Box::new(job), ask));
             }
             if let Some(mut compacted) = self.compact(&plan) {
                 compacted.checkpoint.lacks_summary = lacks_summary;

@@ -40,10 +40,10 @@ impl<'a> Decider<'_, 'a> {
             }
         }
         if needs_summary && self.engine.job.is_some() {
-            return Next::Wait;
+            return Next::Wait(self.due(&decision));
         }
         if needs_summary && let Some((job, ask)) = self.job(&plan) {
-            return Next::Summarize(Box::new(job), ask);
+            return Next::Summarize(self.due(&decision), Box::new(job), ask);
         }
         self.compact_if_smaller(decision, &plan)
     }

@@ -10,7 +10,7 @@ mod summarizing;
 pub use bounds::Bounds;
 pub use draft::Draft;
 
-use super::{Ask, Engine};
+use super::{Ask, Due, Engine};
 use crate::base::error::Result;
 use crate::base::text::grouped;
 use crate::policy::{self, Decision};
@@ -23,9 +23,9 @@ use crate::state::{Checkpoint, Clip, Learnt, State};
 
 pub enum Next<'a> {
     Classify(String),
-    Summarize(Box<Job>, Ask),
+    Summarize(Due, Box<Job>, Ask),
     /// For the summary that is being prepared in the background.
-    Wait,
+    Wait(Due),
     Send(Box<Outcome<'a>>),
 }
 
@@ -100,6 +100,10 @@ impl<'s, 'a> Decider<'s, 'a> {
 
     fn run(self) -> Result<Next<'a>> {
         if self.fits() { Ok(self.below_ceiling()) } else { self.at_ceiling() }
+    }
+
+    fn due(&self, decision: &Decision) -> Due {
+        Due { cause: decision.cause, tokens_before: self.tokens_before }
     }
 
     fn view(&self) -> View<'_> {
