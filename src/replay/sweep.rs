@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub const RETENTIONS: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 const DEFAULT_RETENTION: f64 = 0.5;
 /// The share of the best saving that may be given up for fewer blind steps.
-const SAVING_TO_SPEND: f64 = 0.2;
+const SAVING_TO_SPEND: f64 = 0.5;
 /// Bills that differ by less than this share are as good as equal.
 const NOISE: f64 = 0.02;
 
@@ -44,7 +44,7 @@ pub fn recommend(sweep: &[Point], baseline_bill: f64, other_options: &str) -> Op
     } else if lowest_bill >= baseline_bill {
         "No retention saves money here. Of the cheapest, this one loses least."
     } else {
-        "Of those that keep four fifths of the best saving, this one loses least."
+        "Of those that keep half of the best saving, this one loses least."
     };
     let steps = if blind_steps == 1 { "step" } else { "steps" };
     let (bill, baseline_bill, blind_steps) = (dollars(bill), dollars(baseline_bill), grouped(blind_steps));
@@ -68,9 +68,9 @@ mod tests {
     }
 
     #[test]
-    fn a_fifth_of_the_saving_is_spent_on_fewer_blind_steps() {
-        assert_eq!(chosen([5.0, 5.2, 5.5, 5.9, 7.0], [9, 7, 5, 3, 0], 10.0), 0.75);
-        assert_eq!(chosen([5.0, 5.2, 5.5, 5.9, 7.0], [9, 7, 5, 3, 0], 6.5), 0.25);
+    fn half_of_the_saving_may_be_spent_on_fewer_blind_steps() {
+        assert_eq!(chosen([5.0, 5.2, 5.5, 5.9, 7.0], [9, 7, 5, 3, 0], 7.0), 0.75);
+        assert_eq!(chosen([5.0, 5.2, 5.5, 5.9, 7.0], [9, 7, 5, 3, 0], 5.6), 0.25);
     }
 
     #[test]

@@ -41,13 +41,23 @@ test('a blind step names the text, the reply that needed it and the message that
 
 test('the agent\'s own phrases and commands are no loss', () => {
   const phrase = says('Now I will run the whole suite with myOwnWord again.');
-  const command = calls({ command: 'grep -rn fault --exclude-dir=node_modules .', description: 'Search every file for the fault' });
+  const command = calls({ command: 'grep -rn fault --exclude-dir=node_modules .', description: 'Search every file for the fault', workdir: '/work', timeout: 9 });
   assert.deepEqual([lacking(phrase, phrase), lacking(command, command)], [[], []]);
 });
 
 test('editing a file that the agent wrote and can no longer see is a loss, in a call or a code block', () => {
   assert.ok(texts(lacking(calls({ content: FILE }), calls({ old: LINE, new: '' }))).includes(LINE));
   assert.ok(texts(lacking(runs(FILE), runs(LINE))).includes(LINE));
+});
+
+test('a patch needs the lines that it removes', () => {
+  const patch = `*** Begin Patch\n*** Update File: rows\n@@\n-${LINE}\n+done()\n*** End Patch`;
+  assert.ok(texts(lacking(calls({ path: 'rows' }, FILE), calls({ input: patch }))).includes(LINE));
+});
+
+test('a patch\'s headers, and the folders of a path, are no loss', () => {
+  const patch = (line) => calls({ input: `*** Begin Patch\n*** Update File: /home/someone/work/ledger/rows\n@@\n${FILE}\n+${line}\n*** End Patch`, cwd: '/home/someone/work/ledger/source' });
+  assert.deepEqual(texts(lacking(patch('one'), patch('second'))), [LINE]);
 });
 
 test('text that the prompt holds within a longer line is not missing', () => {
