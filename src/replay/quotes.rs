@@ -31,9 +31,8 @@ fn quotables(text: &str) -> impl Iterator<Item = &str> {
         text::split_line_number(line).map_or(line, |(_, rest)| rest).trim_start_matches(['+', '-']).trim()
     });
     // A path or an address counts by the names in it, since the rest can be put together again.
-    let is_quotable = |line: &&str| {
-        line.len() >= SHORTEST_LINE && line.contains(' ') && !text::starts_with_any(line, &PATCH_HEADERS)
-    };
+    let is_quotable =
+        |line: &&str| line.len() >= SHORTEST_LINE && line.contains(' ') && !text::starts_with_any(line, &PATCH_HEADERS);
     lines.filter(is_quotable).chain(names(text))
 }
 

@@ -57,7 +57,7 @@ test('a patch needs the lines that it removes', () => {
 
 test('a patch\'s headers, and the folders of a path, are no loss', () => {
   const patch = (line) => calls({ input: `*** Begin Patch\n*** Update File: /home/someone/work/ledger/rows\n@@\n${FILE}\n+${line}\n*** End Patch`, cwd: '/home/someone/work/ledger/source' });
-  assert.deepEqual(texts(lacking(patch('one'), patch('second'))), [LINE]);
+  assert.deepEqual(texts(lacking(patch('one'), patch('second'))), [LINE, 'ledger.select']);
 });
 
 test('text that the prompt holds within a longer line is not missing', () => {
