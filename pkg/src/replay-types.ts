@@ -62,6 +62,8 @@ export interface ReplayTurn {
   compacted: boolean;
   /** The cache served under nine tenths of what the request before had left in it, for whatever reason. */
   cacheMiss: boolean;
+  /** The length of `report.recalled`: how many removed messages were brought back. */
+  recalled: number;
   /** The agent's real next step used something that this prompt no longer held. */
   blind: boolean;
   /** What it was: the first ten, in the reply's order. Empty unless `blind`. */

@@ -16,6 +16,7 @@ use crate::formats::usage::Usage;
 pub struct Work {
     pub cause: Option<Cause>,
     pub summary_cost: f64,
+    pub recalled: usize,
     pub missing: Vec<MissingText>,
 }
 
@@ -74,6 +75,7 @@ impl<'a> Meter<'a> {
             summary_cost: work.summary_cost,
             compacted: work.cause.is_some_and(Cause::compacts),
             cache_miss: Turn::is_miss(read, self.stored),
+            recalled: work.recalled,
             blind: !work.missing.is_empty(),
             missing: work.missing,
             cause: work.cause,

@@ -38,6 +38,7 @@ pub struct Turn {
     pub summary_cost: f64,
     pub compacted: bool,
     pub cache_miss: bool,
+    pub recalled: usize,
     pub blind: bool,
     pub missing: Vec<MissingText>,
     pub cause: Option<Cause>,

@@ -45,7 +45,7 @@ impl Replay<'_> {
                 sight = Sight::of(&engine, shown);
             }
             let missing = needs.missing(index, &engine.transcript.entries, unsent.as_slice(), &sight);
-            let work = Work { cause: Some(done.cause), summary_cost, missing };
+            let work = Work { cause: Some(done.cause), summary_cost, recalled: done.recalled.len(), missing };
             let usage = meter.send(&mut prompt, call, self.sizes.at(index), work);
             engine.observe_usage(&usage);
             show_billed_size(&mut done, usage.input);

@@ -24,7 +24,7 @@ for (const format of FORMATS) {
       near(run.cacheHitRate, sum(run.turns, 'cachedTokens') / sum(run.turns, 'tokens'));
       for (const [index, turn] of run.turns.entries()) {
         const { messages, report } = promptAt(transcript, { maxTokens: 12_000, policy: run.policy }, index);
-        assert.deepEqual([report.tokens, report.compacted], [turn.tokens, turn.compacted]);
+        assert.deepEqual([report.tokens, report.compacted, report.recalled.length], [turn.tokens, turn.compacted, turn.recalled]);
         assert.equal(report.reason.match(/came to ([\d,]+) tokens/)?.[1] ?? turn.tokens.toLocaleString('en-US'), turn.tokens.toLocaleString('en-US'));
         assert.deepEqual(violations(format, messages, { model: transcript.model }), []);
       }
