@@ -31,6 +31,14 @@ impl Hash {
         Hash(mixed ^ (mixed >> 31))
     }
 
+    /// Undoes `then`, with the inverses of its multipliers.
+    pub fn before(self, last: Hash) -> Hash {
+        let unshift = |mixed: u64, by: u32| mixed ^ (mixed >> by) ^ (mixed >> (2 * by));
+        let mixed = unshift(self.0, 31).wrapping_mul(0x3196_42b2_d24d_8ec3);
+        let mixed = unshift(mixed, 27).wrapping_mul(0x96de_1b17_3f11_9089);
+        Hash((unshift(mixed, 30).wrapping_sub(0x9e37_79b9_7f4a_7c15) ^ last.0).rotate_right(23))
+    }
+
     pub fn and(self, number: usize) -> Hash {
         self.then(Hash(number as u64))
     }

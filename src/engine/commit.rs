@@ -181,8 +181,8 @@ impl Engine {
         let (entries, counter) = (&self.transcript.entries, &self.counter);
         let counted = self.state.tally.counted_entries().min(entries.len());
         let keeps_reasoning = self.settings.model.reasoning != crate::base::models::Reasoning::CurrentTurn;
-        let sizes = entries[counted..]
-            .iter()
+        let sizes = entries
+            .range(counted..entries.len())
             .map(|entry| counter.entry(entry) + if keeps_reasoning { counter.parts(&entry.reasoning) } else { 0 });
         let new = self.state.seen.anchor.len.min(entries.len())..entries.len();
         let repeats = if counted > 0 { repeats::find(inputs, self.state.decisions.upto(), new) } else { Vec::new() };

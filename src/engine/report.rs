@@ -157,7 +157,7 @@ impl Shown {
         removed.dedup_by_key(|(entry, _)| *entry);
         let describe = |(entry, how)| Removed {
             r#ref: inputs.reference(entry),
-            index: inputs.transcript.entries[entry].source,
+            index: inputs.transcript.source(entry),
             how,
             entry,
         };

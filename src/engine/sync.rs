@@ -49,7 +49,7 @@ impl Engine {
         let calls = if self.state.facts.list.is_empty() {
             Vec::new()
         } else {
-            own_calls(transcript, 0..transcript.len(), settings)
+            own_calls(transcript, transcript.assumed()..transcript.len(), settings)
         };
         let warning = self.state.align(transcript, &calls, is_recent);
         self.warnings.extend(warning);
@@ -65,7 +65,10 @@ impl Engine {
             let OwnCall { entry, fact, was_accepted } = call;
             let Some(fact) = fact else {
                 let is_newest = || {
-                    !transcript.entries[entry + 1..].iter().any(|later| later.role == crate::history::Role::Assistant)
+                    !transcript
+                        .entries
+                        .range(entry + 1..transcript.len())
+                        .any(|later| later.role == crate::history::Role::Assistant)
                 };
                 self.state.pacing.requested_by_agent |= was_accepted && !new.is_empty() && is_newest();
                 continue;

@@ -103,7 +103,7 @@ pub trait Format {
     }
 
     /// Edits that make an assistant message from `say` acceptable to the model, after the `earlier` entries.
-    fn reply_fields(&self, _model: &Model, _earlier: &[Entry]) -> Vec<Op> {
+    fn reply_fields(&self, _model: &Model, _has_reasoned: bool) -> Vec<Op> {
         Vec::new()
     }
 

@@ -148,11 +148,9 @@ impl Format for OpenAiChat {
     }
 
     /// Hosts that do not use the field refuse it, and DeepSeek refuses a reply without it.
-    fn reply_fields(&self, model: &Model, earlier: &[Entry]) -> Vec<Op> {
+    fn reply_fields(&self, model: &Model, has_reasoned: bool) -> Vec<Op> {
         let place = Place::Field("reasoning_content");
-        let is_in_use =
-            earlier.iter().rev().take(64).any(|entry| entry.reasoning.iter().any(|part| part.place == place));
-        let is_needed = is_in_use || model.needs_reasoning_back();
+        let is_needed = has_reasoned || model.needs_reasoning_back();
         if is_needed { vec![Op::set(content_path(place, &[]), "")] } else { Vec::new() }
     }
 

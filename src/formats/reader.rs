@@ -45,27 +45,9 @@ pub fn read_message(
     Ok(reader.whole.then(|| reader.finish()))
 }
 
-fn blank(source: usize, role: Role) -> Entry {
-    Entry {
-        source,
-        items: 0..0,
-        message_items: 0,
-        role,
-        parts: Vec::with_capacity(2),
-        reasoning: Vec::new(),
-        markers: Vec::new(),
-        flaw: None,
-        ends_request: false,
-        ours: false,
-        speaker: String::new(),
-        loads_tools: false,
-        fingerprint: Hash(0),
-    }
-}
-
 impl<'m> Reader<'m> {
     pub fn new(model: &'m Model, source: usize) -> Self {
-        let entry = blank(source, Role::User);
+        let entry = Entry::blank(source, Role::User);
         Reader { model, finished: Vec::new(), entry, place: Place::Message, whole: true, blanks: Vec::new() }
     }
 
@@ -85,7 +67,7 @@ impl<'m> Reader<'m> {
     /// Starts another entry of the same message at `item`.
     pub fn split(&mut self, role: Role, item: usize) {
         self.close_entry();
-        let next = Entry { items: item..self.entry.items.end, ..blank(self.entry.source, role) };
+        let next = Entry { items: item..self.entry.items.end, ..Entry::blank(self.entry.source, role) };
         let done = std::mem::replace(&mut self.entry, next);
         self.finished.push(Entry { items: done.items.start..item, ..done });
     }

@@ -272,6 +272,30 @@ impl Role {
 }
 
 impl Entry {
+    pub fn blank(source: usize, role: Role) -> Entry {
+        Entry {
+            source,
+            items: 0..0,
+            message_items: 0,
+            role,
+            parts: Vec::with_capacity(2),
+            reasoning: Vec::new(),
+            markers: Vec::new(),
+            flaw: None,
+            ends_request: false,
+            ours: false,
+            speaker: String::new(),
+            loads_tools: false,
+            fingerprint: Hash(0),
+        }
+    }
+
+    /// Roughly the memory that it takes.
+    pub fn footprint(&self) -> usize {
+        let parts = self.parts.iter().chain(&self.reasoning);
+        size_of::<Entry>() + parts.map(|part| size_of::<Part>() + part.text.len()).sum::<usize>()
+    }
+
     pub fn has(&self, test: impl Fn(&Part) -> bool) -> bool {
         self.parts.iter().any(test)
     }

@@ -28,9 +28,7 @@ pub struct Reference {
 
 impl Reference {
     pub fn to(transcript: &Transcript, entry: usize, gap: Gap) -> Reference {
-        let fingerprint = transcript.entries.get(entry).map_or(0, |entry| entry.fingerprint.short());
-        let check = [fingerprint / 26 % 26, fingerprint % 26].map(|letter| b'a' + letter as u8);
-        Reference { position: gap.position(entry), check }
+        Reference { position: gap.position(entry), check: transcript.outline.check(entry) }
     }
 
     pub fn parse(text: &str) -> Option<Reference> {

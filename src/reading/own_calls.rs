@@ -2,7 +2,7 @@
 
 use super::{Outcome, Reading};
 use crate::formats::tools::{COMPACT, REMEMBER};
-use crate::history::Transcript;
+use crate::history::{Entry, Transcript};
 use crate::settings::Settings;
 use std::ops::Range;
 
@@ -20,14 +20,22 @@ pub struct OwnCall<'t> {
     pub was_accepted: bool,
 }
 
+fn is_own(name: &str) -> bool {
+    name == REMEMBER || name == COMPACT
+}
+
+pub fn has_own_call(entry: &Entry) -> bool {
+    entry.has(|part| part.call().is_some_and(|call| is_own(&call.name)))
+}
+
 /// The calls that were made or answered in `new`.
 pub fn own_calls<'t>(transcript: &'t Transcript, new: Range<usize>, settings: &Settings) -> Vec<OwnCall<'t>> {
     // A call that ended the last history has its result only now.
     let start = new.start.saturating_sub(1);
     let mut found = Vec::new();
     for index in start..new.end {
-        let is_own = |name: &str| name == REMEMBER || name == COMPACT;
-        if !transcript.entries[index].has(|part| part.call().is_some_and(|call| is_own(&call.name))) {
+        // Of a store, those that can matter are held.
+        if !transcript.entries.held(index).is_some_and(has_own_call) {
             continue;
         }
         let next_speaker = (index + 1..new.end).take(REACH).find(|&next| transcript.entries[next].has_text());

@@ -28,15 +28,15 @@ impl Opening {
         } else {
             transcript.len()
         };
-        let entries = &transcript.entries[..known.min(transcript.len())];
+        let (entries, known) = (&transcript.entries, known.min(transcript.len()));
         let is_task = |entry: &Entry| entry.role == Role::User && !entry.parts.is_empty();
-        let task = entries.iter().take(64 * OPENING_REACH).take_while(|entry| !entry.ours).position(is_task);
-        let opens = |&task: &usize| task < OPENING_REACH && !entries[..task].iter().any(Entry::has_calls);
+        let task = entries.range(0..known).take(64 * OPENING_REACH).take_while(|entry| !entry.ours).position(is_task);
+        let opens = |&task: &usize| task < OPENING_REACH && !entries.range(0..task).any(Entry::has_calls);
         let end = task.filter(opens).map_or(0, |task| {
             let adds = |entry: &&Entry| {
                 entry.role == Role::System || entry.role == Role::User && !entry.ours && !entry.has_results()
             };
-            task + 1 + entries[task + 1..].iter().take(OPENING_REACH).take_while(adds).count()
+            task + 1 + entries.range(task + 1..known).take(OPENING_REACH).take_while(adds).count()
         });
         Opening { task, end }
     }
@@ -87,8 +87,7 @@ pub fn pinned(
         pinned.extend(opening.additions());
     }
     for &message in by_caller {
-        let own = entries.partition_point(|entry| entry.source < message)
-            ..entries.partition_point(|entry| entry.source <= message);
+        let own = transcript.entries_before(message)..transcript.entries_before(message + 1).min(transcript.len());
         pinned.extend(own.filter(|&index| !was_put_there(transcript, index)));
     }
     pinned.sort_unstable();

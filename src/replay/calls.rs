@@ -23,7 +23,7 @@ pub struct Call {
 }
 
 pub fn find(history: &Transcript, recording: &Recording) -> Vec<Call> {
-    let entries = &history.entries;
+    let entries = history.entries.as_slice();
     let sent_by = |call: &RecordedCall| entries.partition_point(|entry| entry.source < call.up_to);
     let mut calls: BTreeMap<_, _> = recording.calls.iter().map(|call| (sent_by(call), Some(call))).collect();
     let mut replies = Structure::of(history, 0..history.len(), recording.format.rules()).turns;

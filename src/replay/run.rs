@@ -27,7 +27,7 @@ impl Replay<'_> {
     ) -> Result<Run> {
         let mut engine = self.engine_for(policy)?;
         // The entries are lent to the engine, and come back with all that was counted and worked out about them.
-        let mut unsent = std::mem::take(&mut self.history.entries).into_iter();
+        let mut unsent = std::mem::take(&mut self.history.entries).into_vec().into_iter();
         engine.transcript.system = std::mem::take(&mut self.history.system);
         let (mut meter, mut sight) = (Meter::new(&self.options, policy), Sight::default());
         for index in calls {
@@ -44,7 +44,7 @@ impl Replay<'_> {
             if let Some(shown) = &done.shown {
                 sight = Sight::of(&engine, shown);
             }
-            let missing = needs.missing(index, &engine.transcript.entries, unsent.as_slice(), &sight);
+            let missing = needs.missing(index, engine.transcript.entries.as_slice(), unsent.as_slice(), &sight);
             let work = Work { cause: Some(done.cause), summary_cost, recalled: done.recalled.len(), missing };
             let usage = meter.send(&mut prompt, call, self.sizes.at(index), work);
             engine.observe_usage(&usage);
@@ -52,8 +52,9 @@ impl Replay<'_> {
             on_request(done);
         }
         self.history.system = engine.transcript.system;
-        self.history.entries = engine.transcript.entries;
-        self.history.entries.extend(unsent);
+        let mut entries = engine.transcript.entries.into_vec();
+        entries.extend(unsent);
+        self.history.entries = entries.into();
         Ok(meter.run)
     }
 

@@ -33,7 +33,7 @@ impl Replay<'_> {
             meter.send(prompt, call, self.sizes.at(index), Work::default());
         }
         let sent = self.calls.last().map_or(0, |last| last.entries);
-        self.mended = mended(&engine.transcript.entries[..sent], &growth.pieces[..growth.sent]);
+        self.mended = mended(&engine.transcript.entries.as_slice()[..sent], &growth.pieces[..growth.sent]);
         self.history = engine.transcript;
         Ok(meter.run)
     }

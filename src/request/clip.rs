@@ -100,9 +100,8 @@ pub fn plan(inputs: &Inputs, limits: Limits, from: usize, available: u32) -> Opt
     let range = from..transcript.len();
     let (soft, firm): (Vec<_>, Vec<_>) =
         transcript.parts(range.clone()).partition(|(id, part)| can_shorten(inputs, *id, part));
-    let framing = transcript.entries[range]
-        .iter()
-        .map(|entry| crate::history::MESSAGE_OVERHEAD + counter.parts(&entry.reasoning));
+    let framing =
+        transcript.entries.range(range).map(|entry| crate::history::MESSAGE_OVERHEAD + counter.parts(&entry.reasoning));
     let media_weight = |part: &Part| limits.weigh(part.unseen_tokens, part.unseen_bytes, part.images);
     let least = |(_, part): &(PartId, &Part)| {
         if has_media(part) { 2 * MARK_TOKENS } else { counter.text_of(part).min(2 * MARK_TOKENS) }

@@ -8,6 +8,9 @@ use crate::base::models::Vendor;
 use crate::history::{Kind, Role, markup};
 use crate::reading::Inputs;
 
+/// How many entries before a bridge can show that replies carry their reasoning in a field.
+const REASONING_REACH: usize = 64;
+
 #[derive(Default)]
 pub struct Roles {
     /// Of the last piece, and of the last that counts as a turn.
@@ -57,7 +60,8 @@ pub fn bridge<'a>(inputs: &Inputs, role: Role, at: usize) -> Piece<'a> {
         return Piece::said(inputs, role, markup::note("Continue."), at);
     }
     let mut piece = Piece::said(inputs, role, markup::BRIDGE.into(), at);
-    let fields = inputs.settings.format.reply_fields(&inputs.settings.model, &inputs.transcript.entries[..at]);
+    let has_reasoned = inputs.transcript.outline.has_reasoning_field(at.saturating_sub(REASONING_REACH)..at);
+    let fields = inputs.settings.format.reply_fields(&inputs.settings.model, has_reasoned);
     if !fields.is_empty() {
         piece.edit().ops.extend(fields);
     }

@@ -24,7 +24,7 @@ const LOOK_BACK_ENTRIES: usize = 4000;
 pub fn read<'t>(inputs: &Inputs<'t>, state: &State, cut: usize) -> Reading<'t> {
     let transcript = inputs.transcript;
     let mut bytes = 0;
-    let within_reach = transcript.entries[..cut].iter().rev().take(LOOK_BACK_ENTRIES).take_while(|entry| {
+    let within_reach = transcript.entries.range(0..cut).rev().take(LOOK_BACK_ENTRIES).take_while(|entry| {
         bytes += entry.parts.iter().map(|part| part.text.len()).sum::<usize>();
         bytes <= LOOK_BACK_BYTES
     });

@@ -12,7 +12,11 @@ pub struct Anchor {
 impl Anchor {
     pub fn at(transcript: &Transcript, len: usize) -> Anchor {
         let len = len.min(transcript.len());
-        Anchor { len, chain: transcript.chain(len).unwrap_or_default() }
+        let chain = transcript.chain(len);
+        if chain.is_none() {
+            transcript.note_lack_of_chain();
+        }
+        Anchor { len, chain: chain.unwrap_or_default() }
     }
 
     pub fn holds(&self, transcript: &Transcript) -> bool {

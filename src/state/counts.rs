@@ -28,7 +28,9 @@ impl Counts {
 
     pub fn restore(&self, transcript: &Transcript) {
         if self.anchor.holds(transcript) {
-            for (part, &tokens) in long_parts(transcript, 0..self.anchor.len).zip(&self.parts) {
+            for (&tokens, part) in
+                self.parts.iter().zip(long_parts(transcript, transcript.entries.tail_start()..self.anchor.len))
+            {
                 part.counted.set(part.counted.get().or(Some(tokens)));
             }
         }

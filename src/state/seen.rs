@@ -1,9 +1,10 @@
 //! Enough about the last history to know it again after a store has dropped its older messages.
 
 use super::Anchor;
-use crate::history::{Entry, Gap, Part, Transcript};
+use crate::history::{Entries, Entry, Gap, Part, Transcript};
 use crate::reading::is_typed;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 const TRAIL_ENTRIES: usize = 1024;
 const MOST_STAYING: usize = 32;
@@ -57,8 +58,8 @@ fn mark(entry: &Entry) -> Mark {
     [0, 6, 12, 18].map(|shift| DIGITS[(entry.fingerprint.0 >> shift) as usize % 64])
 }
 
-fn marks(entries: &[Entry]) -> String {
-    entries.iter().flat_map(mark).map(char::from).collect()
+fn marks(transcript: &Transcript, range: Range<usize>) -> String {
+    transcript.entries.range(range).flat_map(mark).map(char::from).collect()
 }
 
 fn is_marked(entry: &Entry, seen: &[u8]) -> bool {
@@ -105,8 +106,10 @@ impl Seen {
 
     /// How many entries are as they were, as far as the marks show. Beyond their reach only an anchor can tell.
     pub fn agreed(&self, transcript: &Transcript) -> usize {
-        let shared = transcript.entries.iter().take(self.anchor.len).enumerate();
-        shared.take_while(|(index, entry)| self.mark_at(*index).is_none_or(|seen| is_marked(entry, seen))).count()
+        let shared = transcript.len().min(self.anchor.len);
+        let differs =
+            |&index: &usize| self.mark_at(index).is_some_and(|seen| !is_marked(&transcript.entries[index], seen));
+        (transcript.assumed()..shared).find(differs).unwrap_or(shared)
     }
 
     /// Whether the last history's entries from this one on are all still in their places.
@@ -160,25 +163,27 @@ impl Seen {
 
     /// Takes in the entries up to `len`, which extend those already seen.
     pub fn advance(&mut self, transcript: &Transcript, len: usize) {
-        let entries = &transcript.entries[..len];
-        let mut new = &entries[self.anchor.len.min(len)..];
+        let mut new = self.anchor.len.min(len)..len;
         if new.len() >= TRAIL_ENTRIES || self.trail.is_empty() {
             self.trail.clear();
-            new = &entries[len.saturating_sub(TRAIL_ENTRIES).max(self.gap.at.min(len))..];
+            new.start = len.saturating_sub(TRAIL_ENTRIES).max(self.gap.at.min(len));
         }
-        self.trail += &marks(new);
+        self.trail += &marks(transcript, new);
         self.trail.drain(..self.trail.len().saturating_sub(4 * TRAIL_ENTRIES));
-        self.start = marks(&entries[..len.min(MOST_STAYING + 1)]);
+        self.start.truncate(4 * transcript.assumed().min(len));
+        self.start += &marks(transcript, self.start.len() / 4..len.min(MOST_STAYING + 1));
         let waits = |entry: &Entry| {
             entry.parts.iter().filter_map(Part::call).count() > entry.parts.iter().filter_map(Part::result).count()
         };
         let is_known = self.before_user.holds(transcript) && self.before_user.len < len;
         let unsearched = if is_known { self.anchor.len.min(len) } else { 0 };
-        let newest_user = (unsearched..len).rfind(|&entry| is_typed(transcript, entry));
+        let newest_user = (unsearched.max(transcript.entries.tail_start().min(self.anchor.len))..len)
+            .rfind(|&entry| is_typed(transcript, entry));
         self.before_user =
             Anchor::at(transcript, newest_user.unwrap_or(if is_known { self.before_user.len } else { 0 }));
         self.anchor = Anchor::at(transcript, len);
-        self.settled = Anchor::at(transcript, len - usize::from(entries.last().is_some_and(waits)));
+        self.settled =
+            Anchor::at(transcript, len - usize::from(transcript.entries.get(len.wrapping_sub(1)).is_some_and(waits)));
     }
 
     pub fn note_task(&mut self, task: Option<&str>) {
@@ -190,14 +195,17 @@ impl Seen {
     }
 
     pub fn note_staying(&mut self, transcript: &Transcript, entries: impl Iterator<Item = usize>) {
-        self.staying =
-            entries.take(MOST_STAYING).map(|entry| (entry, marks(&transcript.entries[entry..=entry]))).collect();
+        self.staying = entries.take(MOST_STAYING).map(|entry| (entry, marks(transcript, entry..entry + 1))).collect();
     }
 
     /// The history as one that has lost a stretch at its start, or after its opening, and may have been rewound as well.
     /// One that could also be a plain rewind is taken for that, so only entries that occur once count as evidence.
     pub fn trim(&self, transcript: &Transcript) -> Option<Trim> {
         let entries = &transcript.entries;
+        // A store that is too large to hold has to be append-only.
+        if entries.tail_start() > 0 {
+            return None;
+        }
         let mut staying = self.staying.iter();
         let mut find_staying =
             |entry: &Entry| staying.find(|(_, mark)| is_marked(entry, mark.as_bytes())).map(|(old, _)| *old);
@@ -206,7 +214,8 @@ impl Seen {
         let unexplained = matched.start.max(self.agreed(transcript))..matched.end;
         let occurs_once =
             |entry: &&Entry| self.trail().iter().filter(|seen| is_marked(entry, *seen)).take(2).count() == 1;
-        let evidence: Vec<_> = entries.get(unexplained)?.iter().filter(occurs_once).take(DISTINCTIVE_ENTRIES).collect();
+        let evidence: Vec<_> =
+            entries.as_slice().get(unexplained)?.iter().filter(occurs_once).take(DISTINCTIVE_ENTRIES).collect();
         let size = |part: &Part| part.text.len() + part.link().map_or(0, |link| 4 * link.id.len());
         let bytes: usize = evidence.iter().flat_map(|entry| &entry.parts).map(size).sum();
         let is_distinctive = evidence.len() == DISTINCTIVE_ENTRIES || evidence.len() >= 2 && bytes >= DISTINCTIVE_BYTES;
@@ -219,10 +228,14 @@ impl Seen {
     }
 
     /// The size of the gap that makes the most entries after the head match the trail, and those entries.
-    fn line_up(&self, entries: &[Entry], head: usize) -> Option<(usize, std::ops::Range<usize>)> {
+    fn line_up(&self, entries: &Entries, head: usize) -> Option<(usize, Range<usize>)> {
         let (trail, trail_start) = (self.trail(), self.trail_start());
         let run = |entry: usize, seen: usize| {
-            entries[entry..].iter().zip(&trail[seen..]).take_while(|(entry, seen)| is_marked(entry, *seen)).count()
+            entries
+                .range(entry..entries.len())
+                .zip(&trail[seen..])
+                .take_while(|(entry, seen)| is_marked(entry, *seen))
+                .count()
         };
         let within_trail = (0..trail.len())
             .filter_map(|seen| Some(((trail_start + seen).checked_sub(head)?, head..head + run(head, seen))));

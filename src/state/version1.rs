@@ -134,7 +134,7 @@ impl State {
             return;
         }
         let mut chain = vec![Hash(0)];
-        for entry in &transcript.entries {
+        for entry in transcript.entries.iter() {
             chain.push(chain[chain.len() - 1].then(entry.fingerprint_v1()));
         }
         let renew = |anchor: &mut Anchor| {
