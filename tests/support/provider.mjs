@@ -27,8 +27,9 @@ async function sendEvents(response, events, stall) {
  * failure, or `{ overflow: true }`. With `stall`, a promise, a stream stops short of its end until that settles.
  * A request is `{ format, model, body, text, toolNames, lastText, lastCall: { name, input, result }, tokens, cached }`.
  * Answered requests are kept in `requests`, invalid ones in `refused`, and those over `window` tokens in `overflows`.
+ * `template`, `gemma` or `mistral`, makes roles take turns as those chat templates do; so does a model of such a name.
  */
-export async function startProvider({ reply = syntheticModel, window = Infinity } = {}) {
+export async function startProvider({ reply = syntheticModel, window = Infinity, template } = {}) {
   const cache = new PromptCache();
   const log = { requests: [], refused: [], overflows: [] };
   let ids = 0;
@@ -40,7 +41,7 @@ export async function startProvider({ reply = syntheticModel, window = Infinity 
     const body = await json(incoming);
     const { messages, system, blocks, ...seen } = api.read(body);
     const prefixes = prefixesOf(body.model, blocks);
-    const faults = [...violations(api.format, messages, { model: body.model, system, tools: body.tools }), ...(api.faults?.(body, prefixes) ?? [])];
+    const faults = [...violations(api.format, messages, { model: body.model, system, tools: body.tools, template }), ...(api.faults?.(body, prefixes) ?? [])];
     if (faults.length > 0) {
       log.refused.push(...faults);
       return sendJson(response, 400, api.error(faults.join('; ')));

@@ -25,6 +25,15 @@ test('a result without its call is refused by each API', async (t) => {
   assert.deepEqual([provider.refused.length, provider.requests.length], [3, 0]);
 });
 
+test('two user messages in a row are refused by each API, for a model with a strict template', async (t) => {
+  const { post } = await started(t);
+  const messages = [user('Hello'), user('Anyone there?')];
+  for (const [path, body] of Object.entries({ messages: { messages }, 'chat/completions': { messages }, responses: { input: messages } })) {
+    const statusFor = async (model) => (await post(path, { model, ...body })).status;
+    assert.deepEqual([await statusFor('synthetic'), await statusFor('gemma-3-27b-it'), await statusFor('ministral-8b')], [200, 400, 400], path);
+  }
+});
+
 test('thinking is refused once what came before it has changed', async (t) => {
   const { post } = await started(t);
   const model = 'claude-sonnet-5-5';

@@ -26,6 +26,32 @@ eachFormat('a conversation with every feature is valid', async (format) => {
   assert.deepEqual([...violations(format, history, { model, history }), ...(await sdkViolations(format, history))], []);
 });
 
+eachFormat('each strict template takes a tool run, and refuses roles out of turn', (format) => {
+  const found = (chat) => ['gemma', 'mistral'].map((template) => codes(violations(format, chat.history, { template })).join());
+  const chat = started(format);
+  chat.step({ calls: [chat.call(), chat.call()] });
+  chat.answer();
+  chat.user();
+  assert.deepEqual(found(chat), ['', '']);
+  const { history } = chat;
+  chat.user();
+  assert.deepEqual(found(chat), ['alternation', 'alternation']);
+  assert.deepEqual(codes(violations(format, chat.history, { history })), ['alternation'], 'a history that alternates binds the request');
+
+  const interrupted = started(format);
+  interrupted.user();
+  assert.deepEqual(found(interrupted), ['alternation', 'alternation']);
+});
+
+eachFormat("Claude's limit on images is lower once one is large", (format) => {
+  const found = (side) => {
+    const chat = new Conversation(format);
+    for (let count = 0; count < 21; count++) chat.user(chat.text(), { image: png(side, 10) });
+    return codes(violations(format, chat.history, { model: 'claude-sonnet-4-6' }));
+  };
+  assert.deepEqual([found(2000), found(2001)], [[], ['image_count']]);
+});
+
 eachFormat('an unanswered call is allowed only at the end, and only when asked', async (format) => {
   const chat = started(format);
   chat.step({ calls: [chat.call({ result: undefined })] });
@@ -73,6 +99,7 @@ const DAMAGE = {
     ['unmarkable', (h) => Object.assign(h[2].content[0], BREAKPOINT)],
   ],
   anthropic: [
+    ['missing_reasoning', (h) => h[1].content.shift(), { model: 'kimi-k3' }],
     ['bad_start', (h) => h.shift()],
     ['prefill', (h) => h.push({ role: 'assistant', content: 'Well' }), { model: 'claude-sonnet-4-6' }],
     ['empty_text', (h) => (h[0].content = ' ')],
@@ -100,6 +127,7 @@ const DAMAGE = {
     ['prefill', (h) => h.push({ role: 'model', parts: [{ text: 'Well' }] }), { model: 'gemini-3.8-flash' }],
   ],
   'ai-sdk': [
+    ['marker_shape', (h) => (h[0].providerOptions = { bedrock: { cachePoint: { type: 'ephemeral' } } })],
     ['bad_output', (h) => (h[2].content[0].output = { type: 'text', value: {} })],
     ['misplaced_part', (h) => h[2].content.push(text('A note.'))],
     ['orphan_approval', (h) => h[2].content.push({ type: 'tool-approval-response', approvalId: 'gone' })],

@@ -20,6 +20,12 @@ const OUTPUTS = {
 
 const markerOn = (holder) => holder?.providerOptions?.anthropic?.cacheControl ?? holder?.providerOptions?.anthropic?.cache_control;
 
+/** Bedrock's provider reads these alone, under the same limits. */
+function cachePointOn(holder) {
+  const point = holder?.providerOptions?.bedrock?.cachePoint;
+  return point && { ...point, type: point.type === 'default' ? 'ephemeral' : 'wrong' };
+}
+
 function* shape({ role, content }, at, model) {
   if (!PARTS[role]) return yield `bad_role: ${role} in ${at}`;
   if (partsOf(content).length === 0) yield `empty_content: ${at}`;
@@ -66,10 +72,12 @@ export function* aiSdk(messages, request) {
   yield* pairing(messages, request);
   if (messages.at(-1)?.role === 'assistant' && refusesPrefill(model) && !allowPending) yield 'prefill: the last message is from the assistant';
   // A message's marker lands on its last part, so the two together are one.
-  const inMessages = messages.flatMap((message) =>
-    partsOf(message.content).map((part, index, all) => markerOn(part) ?? (index === all.length - 1 ? markerOn(message) : undefined)),
-  );
-  yield* markerBudget([...[...Object.values(tools ?? {}), system].flat().map(markerOn), ...inMessages]);
+  for (const on of [markerOn, cachePointOn]) {
+    const inMessages = messages.flatMap((message) =>
+      partsOf(message.content).map((part, index, all) => on(part) ?? (index === all.length - 1 ? on(message) : undefined)),
+    );
+    yield* markerBudget([...[...Object.values(tools ?? {}), system].flat().map(on), ...inMessages]);
+  }
 }
 
 const isToolPart = ({ type }) => type.startsWith('tool-') || type === 'dynamic-tool';
@@ -107,6 +115,11 @@ function lowered({ role, parts }, superseded) {
   return messages;
 }
 
+export function modelMessagesOf(messages) {
+  const lastTyped = messages.findLastIndex(({ role }) => role === 'user');
+  return messages.flatMap((message, index) => lowered(message, index < lastTyped));
+}
+
 export function* aiSdkUi(messages, request) {
   const ids = new Set();
   for (const [index, { id, parts }] of messages.entries()) {
@@ -114,6 +127,5 @@ export function* aiSdkUi(messages, request) {
     if (listOf(parts).length === 0) return yield `empty_content: message ${index}`;
     ids.add(id);
   }
-  const lastTyped = messages.findLastIndex(({ role }) => role === 'user');
-  yield* aiSdk(messages.flatMap((message, index) => lowered(message, index < lastTyped)), request);
+  yield* aiSdk(modelMessagesOf(messages), request);
 }

@@ -1,5 +1,5 @@
 import { isBlank, listOf, markerBudget, partsOf, unanswered } from './common.mjs';
-import { refusesPrefill, takesLateSystem } from './models.mjs';
+import { needsThinkingBack, refusesPrefill, takesLateSystem } from './models.mjs';
 
 const THINKING = new Set(['thinking', 'redacted_thinking']);
 const SERVER_CALLS = new Set(['server_tool_use', 'mcp_tool_use']);
@@ -69,15 +69,25 @@ function* pairing(turns, { allowPending }) {
   if (!allowPending) yield* unanswered(open, 'the end');
 }
 
+/** Thinking is taken to be on if the model has ever thought. */
+function* thinkingOfCalls(turns, { model, history }) {
+  const thinks = ({ blocks }) => blocks.some(({ type }) => THINKING.has(type));
+  if (!needsThinkingBack(model) || !(history ? joined(history) : turns).some(thinks)) return;
+  for (const turn of turns) {
+    if (turn.blocks.some(({ type }) => type === 'tool_use') && !thinks(turn)) yield `missing_reasoning: ${turn.at}`;
+  }
+}
+
 export function* anthropic(messages, request) {
-  for (const [index, { role, content }] of messages.entries()) {
+  for (const [index, { role, content, output_config }] of messages.entries()) {
     if (!['user', 'assistant', 'system'].includes(role)) yield `bad_role: ${role} in message ${index}`;
-    if (partsOf(content).length === 0) yield `empty_content: message ${index}`;
+    if (partsOf(content).length === 0 && !(role === 'system' && output_config)) yield `empty_content: message ${index}`;
   }
   const turns = joined(messages);
   for (const turn of turns) yield* blockRules(turn);
   yield* order(turns, request);
   yield* pairing(turns, request);
+  yield* thinkingOfCalls(turns, request);
   const markable = [...listOf(request.tools), ...listOf(request.system), ...turns.flatMap((turn) => withNested(turn.blocks))];
   yield* markerBudget(markable.map((holder) => holder.cache_control));
 }

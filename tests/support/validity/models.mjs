@@ -28,3 +28,18 @@ export function takesLateSystem(model) {
   const known = claude(model);
   return known === undefined || isFable(known) || known.version >= (known.family === 'opus' ? 4.8 : 5.5);
 }
+
+export function mostImages(model, hasLarge) {
+  const known = claude(model);
+  if (!known) return Infinity;
+  if (hasLarge) return 20;
+  return known.version >= 4.6 ? 600 : 100;
+}
+
+/** These copy Anthropic's format, and refuse a call that comes back without its thinking. */
+export const needsThinkingBack = (model) => /kimi|deepseek|minimax/i.test(model);
+
+export function templateOf(model) {
+  if (/gemma/i.test(model)) return 'gemma';
+  return /(mi|mini|magi|dev|code)stral/i.test(model) ? 'mistral' : undefined;
+}
