@@ -116,9 +116,9 @@ function tabulate(listings) {
     add(rows, listing.host + (listing.host === 'cf:' ? listing.name : listing.name.replace(TAGS, '')), listing);
   }
   // A router's prices change with its cheapest host, so the maker's stay. A smaller window must not be missed.
-  for (const { host, name, window, isCurrent } of spelled) {
+  for (const { provider, host, name, window, isCurrent } of spelled) {
     const own = rows.get(`routed:${keyOf(name)}`) ?? rows.get(keyOf(name));
-    if (host !== 'routed:' || !isCurrent || !window || window > (own?.window ?? 0) * 0.9) continue;
+    if (host !== 'routed:' || !(isCurrent || provider === 'groq') || !window || window > (own?.window ?? 0) * 0.9) continue;
     rows.set(`routed:${keyOf(name)}`, { ...own, name: host + name, window });
   }
   return rows;

@@ -36,7 +36,7 @@ test('deferred tools count as one search loads them, in each place that they can
   const forms = {
     anthropic: (isDeferred) => define({ defer_loading: isDeferred }),
     'openai-responses': (isDeferred) => [{ type: 'namespace', name: 'valves', tools: define({ defer_loading: isDeferred }) }],
-    'ai-sdk': (deferLoading) => Object.fromEntries(define({ providerOptions: { anthropic: { deferLoading } } }).map(({ name, ...rest }) => [name, rest])),
+    'ai-sdk': (deferLoading) => Object.fromEntries(define({ inputSchema: {}, providerOptions: { anthropic: { deferLoading } } }).map(({ name, ...rest }) => [name, rest])),
   };
   for (const [format, tools] of Object.entries(forms)) {
     const count = (isDeferred) => tokensOf({ format, maxTokens: 100_000 }, [user('Turn one.')], { tools: tools(isDeferred) });
