@@ -117,6 +117,11 @@ pub trait Format {
         None
     }
 
+    /// Like `mark`, for a result that must be rewritten to take a marker, after the `edits` already made to its message.
+    fn mark_output(&self, _part: &Part, _edits: &[Op], _marker: Value) -> Option<Mark> {
+        None
+    }
+
     /// Adds to the edits from `mark` what Bedrock needs in this format.
     fn mark_for_bedrock(&self, _ops: &mut Vec<Op>) {}
 

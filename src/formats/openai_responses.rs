@@ -14,6 +14,10 @@ const MARKER: &str = "prompt_cache_breakpoint";
 const CLIENT_CALLS: [&str; 6] =
     ["function_call", "custom_tool_call", "computer_call", "shell_call", "local_shell_call", "apply_patch_call"];
 
+/// The variants of a function's or a custom tool's output, which alone can hold a breakpoint.
+const TEXT_OUTPUT: &str = "text";
+const LIST_OUTPUT: &str = "list";
+
 fn read_part(reader: &mut Reader, part: &Node) {
     match part.str("type") {
         "input_text" | "output_text" => reader.text(part.str("text")),
@@ -47,8 +51,13 @@ fn read_message(reader: &mut Reader, item: &Node) -> Result<(), Problem> {
 fn read_output(reader: &mut Reader, item: &Node, variant: &'static str) -> Result<(), Problem> {
     reader.entry.role = Role::Tool;
     let id = required(item, if variant == "local_shell_call" && !item.has("call_id") { "id" } else { "call_id" })?;
-    let link = Link { variant, failed: item.str("status") == "failed", ..Link::client(id, "") };
     let output = item.get("output");
+    let variant = match (variant, output) {
+        ("function_call" | "custom_tool_call", Node::Text(_)) => TEXT_OUTPUT,
+        ("function_call" | "custom_tool_call", Node::List(parts)) if !parts.is_empty() => LIST_OUTPUT,
+        _ => variant,
+    };
+    let link = Link { variant, failed: item.str("status") == "failed", ..Link::client(id, "") };
     for (index, part) in output.items().iter().enumerate() {
         reader.marker(part.get(MARKER), 1, |_| content_path(Place::Field("output"), &[]).item(index).key(MARKER));
     }
@@ -164,6 +173,7 @@ impl Format for OpenAiResponses {
                 Op::set(output.clone().item(0).key("stdout"), text),
                 Op::set(output.item(0).key("stderr"), ""),
             ],
+            LIST_OUTPUT => vec![Op::set(output, json!([self.text_part(text)]))],
             variant => vec![Op::set(output, output_of(variant, text)?)],
         })
     }
@@ -190,5 +200,23 @@ impl Format for OpenAiResponses {
     fn mark(&self, role: Role, kind: &Kind, place: Place, _: MarkerStyle, marker: Value) -> Option<Mark> {
         let markable = role != Role::Assistant && matches!(kind, Kind::Text | Kind::Media);
         mark_content(place, "input_text", &[MARKER], marker).filter(|_| markable)
+    }
+
+    fn mark_output(&self, part: &Part, edits: &[Op], marker: Value) -> Option<Mark> {
+        let output = content_path(Place::Field("output"), &[]);
+        let mut ops = match part.result()?.variant {
+            LIST_OUTPUT => Vec::new(),
+            TEXT_OUTPUT => {
+                let shortened = edits.iter().find_map(|edit| match edit {
+                    Op::Set(path, text) if *path == output => text.as_str(),
+                    _ => None,
+                });
+                vec![Op::set(output.clone(), json!([self.text_part(shortened.unwrap_or(&part.text))]))]
+            }
+            _ => return None,
+        };
+        // The first part is the one that is still there if the output is shortened.
+        ops.push(Op::set(output.item(0).key(MARKER), marker));
+        Some((ops, 1))
     }
 }

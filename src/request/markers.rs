@@ -49,7 +49,11 @@ fn mark(marking: &Marking, piece: &Piece, style: MarkerStyle, extended: bool) ->
     let is_blank = |part: &Part| is_text(part) && part.text.trim_start().is_empty();
     let mut mark = match piece.origin {
         Origin::Entry(entry) => (entry.parts.iter().rev().filter(|part| !piece.omits(part.place) && !is_blank(part)))
-            .find_map(|part| format.mark(entry.role, &part.kind, part.place, style, marker(style, extended))),
+            .find_map(|part| {
+                let edits = piece.edit.as_ref().map_or(&[][..], |edit| &edit.ops);
+                (format.mark_output(part, edits, marker(style, extended)))
+                    .or_else(|| format.mark(entry.role, &part.kind, part.place, style, marker(style, extended)))
+            }),
         Origin::Answer(_) => None,
         _ => format.mark(piece.role, &Kind::Text, format.say(piece.role, "", "").1, style, marker(style, extended)),
     }?;
