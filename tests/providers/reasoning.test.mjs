@@ -36,7 +36,7 @@ for (const [format, call] of [['anthropic', '"type":"tool_use"'], ['ai-sdk', '"t
 }
 
 const DETAILS = {
-  readable: (nth) => ({ type: 'reasoning.text', text: 'Next one.', signature: `seal-${nth}` }),
+  readable: (nth) => ({ type: 'reasoning.text', text: `On to ${nth}.`, signature: `seal-${nth}` }),
   encrypted: (nth) => ({ type: 'reasoning.encrypted', data: `seal-${nth}` }),
 };
 

@@ -24,8 +24,10 @@ const turnsOf = (format, messages) => (format === 'ai-sdk-ui' ? TURNS['ai-sdk'](
 /** Any model may be behind a strict template, so a request must pass every one that its history passes. */
 function* alternation(format, messages, { model, history, template = templateOf(model) }) {
   const [sent, given] = [turnsOf(format, messages), history && turnsOf(format, history)];
+  // A call that the user interrupted leaves the model's turn open, so such a history does not alternate.
+  const isInterrupted = given?.some((turn, index) => turn === 'user' && given[index - 1] === 'call');
   for (const [name, rule] of Object.entries(TEMPLATES)) {
-    if (given ? rule(given).next().done : name === template) yield* rule(sent);
+    if (given ? !isInterrupted && rule(given).next().done : name === template) yield* rule(sent);
   }
 }
 
