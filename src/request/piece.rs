@@ -127,6 +127,9 @@ impl<'a> Piece<'a> {
             self.bytes = self.bytes.saturating_sub(bytes_of(part));
             self.edit().omitted.push(part.place);
         }
+        if entry.reasoning.iter().any(is_by_claude) {
+            self.edit().ops.extend(inputs.settings.format.strip_reasoning(entry));
+        }
     }
 
     /// Works the size and the fingerprint out again, after parts were omitted, shortened or added.
