@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { listen } from './listen.mjs';
 import { anthropic } from './provider/anthropic.mjs';
 import { PromptCache, prefixesOf } from './provider/cache.mjs';
+import { beforeNotes } from './provider/content.mjs';
 import { openaiChat } from './provider/openai-chat.mjs';
 import { openaiResponses } from './provider/openai-responses.mjs';
 import { syntheticModel } from './provider/synthetic-model.mjs';
@@ -39,7 +40,8 @@ export async function startProvider({ reply = syntheticModel, window = Infinity,
     const api = APIS[incoming.url.split('?')[0].split('/').at(-1)];
     if (!api) return sendJson(response, 404, { error: { message: `No such path: ${incoming.url}` } });
     const body = await json(incoming);
-    const { messages, system, blocks, ...seen } = api.read(body);
+    const { messages, system, blocks } = api.read(body);
+    const { toolNames, lastText, lastCall } = api.read({ ...body, [body.messages ? 'messages' : 'input']: beforeNotes(messages) });
     const prefixes = prefixesOf(body.model, blocks);
     const faults = [...violations(api.format, messages, { model: body.model, system, tools: body.tools, template }), ...(api.faults?.(body, prefixes) ?? [])];
     if (faults.length > 0) {
@@ -47,7 +49,7 @@ export async function startProvider({ reply = syntheticModel, window = Infinity,
       return sendJson(response, 400, api.error(faults.join('; ')));
     }
     const { tokens, digest } = prefixes.at(-1);
-    const request = { format: api.format, model: body.model, body, tokens, ...seen, get text() { return JSON.stringify(body); } };
+    const request = { format: api.format, model: body.model, body, tokens, toolNames, lastText, lastCall, get text() { return JSON.stringify(body); } };
     const answer = tokens > window ? { overflow: true } : await reply(request);
     if (answer.status) return sendJson(response, answer.status, api.error('The synthetic provider was told to fail.'));
     if (answer.overflow) {

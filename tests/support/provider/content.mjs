@@ -11,3 +11,10 @@ export const normalized = (message) =>
     key,
     key === 'content' || key === 'output' ? partsOf(value).map((part) => (part.text === undefined ? part : { ...part, type: 'text' })) : value,
   ]));
+
+/** A model reads past a closing note from the compactor, and past the short reply that leads up to it. */
+export function beforeNotes(messages) {
+  const [reply, note] = [messages.at(-2), messages.at(-1)];
+  const endsInNote = reply?.role === 'assistant' && textOf(reply.content) === 'Understood.' && textOf(note.content).startsWith('<ctx:');
+  return endsInNote ? beforeNotes(messages.slice(0, -2)) : messages;
+}

@@ -1,7 +1,7 @@
 // A scripted stand-in for a model. It knows only what its request holds, as a real one would.
 
 export const FACT = 'The first error is on page 3.';
-export const SUMMARY = 'Synthetic summary: the work so far was checked step by step, nothing is blocked, and the remaining steps are still to do.';
+export const SUMMARY = 'Goal: finish the task. Synthetic summary: the work so far was checked step by step, nothing is blocked, and the remaining steps are still to do.';
 export const LAST_PAGE = 30;
 
 /** The examples and tests give the callbacks a model of their own. */
