@@ -11,7 +11,7 @@ export type Output = [from: number, to: number] | { index: number; ops: Op[] } |
 export type Shown = Pick<Report, 'removed' | 'record'>;
 
 /** The texts that a `record` edit picks from. */
-export const recordTexts = ({ record }: Shown): string[] => [record.text, ...record.reminders];
+export const recordTexts = ({ record }: Pick<Shown, 'record'>): string[] => [record.text, ...record.reminders];
 
 function changed(old: unknown, [kind, , operand]: Op, record: string[]): unknown {
   switch (kind) {

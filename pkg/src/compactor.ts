@@ -8,12 +8,14 @@ import { EngineHandle } from './handle.js';
 import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
 import { callData, compactorData, isObject, storedText } from './options.js';
 import { plainData } from './plain.js';
+import { Removals, type Run } from './removed.js';
+import { StoreReader, isStore, type Load } from './store.js';
 import { Tape } from './tape.js';
 import { plainTools } from './tool-set.js';
-import type { Background, CompactOptions, Compacted, Compactor, CompactorOptions, Format, Report } from './types.js';
+import type { Background, CompactOptions, Compacted, Compactor, CompactorOptions, Format, HistoryStore, Report } from './types.js';
 
 type Ask = { prompt: string; maxTokens: number; messages: Output[]; record: string[] };
-type Done = Omit<Report, keyof Shown> & { messages: Output[]; shown?: Shown; prepare?: Ask };
+type Done = Omit<Report, keyof Shown> & { messages: Output[]; shown?: { runs?: Run[]; record: Shown['record'] }; prepare?: Ask };
 type Step = { step: 'classify'; prompt: string } | ({ step: 'summarize' } & Ask) | { step: 'wait' } | ({ step: 'done' } & Done);
 
 const MAX_INPUT_CHARACTERS = 16e6;
@@ -27,7 +29,10 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   readonly #engine: EngineHandle;
   #history!: HistoryMirror;
   #preamble!: PreambleMirror;
-  #shown!: Shown;
+  /** The call whose store the engine is reading, if any is. */
+  #reader: StoreReader | undefined;
+  /** Reports share these until they change. */
+  #shown!: { removals: Removals; record: Shown['record'] };
   /** False until the engine knows of the present call. One that is rebuilt in mid-call, after a trap, starts it again. */
   #hasBegun = false;
   /** The last call that had to wait. Calls run one at a time, so that no summary is bought twice. */
@@ -45,6 +50,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     this.#engine = new EngineHandle(storedText('state', options?.state), (Built, state) => {
       this.#history = new HistoryMirror();
       this.#preamble = new PreambleMirror();
+      this.#reader = undefined;
       this.#hasBegun = false;
       return new Built(data, count, tokenizer?.vocabulary === 'o200k', state);
     });
@@ -53,31 +59,56 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
 
   #read(engine: Engine, history: unknown, withPins = false): void {
     checkHistory(history);
+    this.#closeStore(engine);
     const { pin } = this.#options;
     // First, because the caller's function could change the history.
     if (withPins && pin) engine.pin(pinnedIndexes(history, pin));
     this.#history.sync(history, (from, tape) => engine.read(from, tape));
   }
 
-  #step(history: unknown, options: CompactOptions | undefined): Step {
+  #openStore(engine: Engine, reader: StoreReader, rereads = false): void {
+    if (this.#reader === reader) return;
+    engine.openStore(reader.length, rereads);
+    this.#history = new HistoryMirror();
+    this.#reader = reader;
+  }
+
+  #closeStore(engine: Engine): void {
+    if (this.#reader) engine.closeStore();
+    this.#reader = undefined;
+  }
+
+  #load(reader: StoreReader, { load }: Load): Promise<void> {
+    const { pin } = this.#options;
+    return reader.load(load, (from, messages, send) => {
+      const pinned = pin ? pinnedIndexes(messages, pin, from) : new Uint32Array();
+      // If the engine has read anything else meanwhile, the next step opens the store again.
+      this.#engine.use((engine) => this.#reader === reader && (engine.load(from, send(true), pinned) || engine.load(from, send(false), pinned)));
+    });
+  }
+
+  #step(history: unknown, options: CompactOptions | undefined): Step | Load {
     if (options?.signal?.aborted) throw options.signal.reason;
     return this.#engine.use((engine) => {
       if (!this.#hasBegun) engine.begin(callData(options));
       this.#hasBegun = true;
-      this.#read(engine, history, true);
+      if (history instanceof StoreReader) this.#openStore(engine, history, options?.reread);
+      else this.#read(engine, history, true);
       this.#preamble.sync(options?.system, plainTools(options?.tools), (tape) => engine.readPreamble(tape));
-      return engine.step();
+      return history instanceof StoreReader ? engine.stepInStore() : engine.step();
     });
   }
 
-  async compact<Message, System = undefined>(history: readonly Message[], options?: CompactOptions<System>): Promise<Compacted<Message, System>> {
+  async compact<Message, System = undefined>(given: readonly Message[] | HistoryStore<Message>, options?: CompactOptions<System>): Promise<Compacted<Message, System>> {
     while (this.#busy) await abortable(this.#busy, options?.signal);
     this.#hasBegun = false;
+    const history = isStore(given) ? new StoreReader(given, options?.signal) : (given as readonly Message[]);
     const first = this.#step(history, options);
     const announcer = new Announcer(this.#options.onCompaction, (error) => this.#warnings.add(`hook_failed: \`onCompaction\` threw (${describeError(error)}).`));
     let result: Compacted<Message, System> | undefined;
     try {
-      result = first.step === 'done' ? this.#result(first, history, options) : await this.#goOn(first, history, options, announcer);
+      const isDone = !(history instanceof StoreReader) && 'step' in first && first.step === 'done';
+      result = isDone ? this.#result(first, history, options) : await this.#goOn(first, history, options, announcer);
     } finally {
       announcer.end(result?.report);
     }
@@ -87,27 +118,51 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 
   /** Answers what the engine asks until the request is ready. */
-  async #goOn<Message, System>(first: Step, history: readonly Message[], options: CompactOptions<System> | undefined, announcer: Announcer): Promise<Compacted<Message, System>> {
+  async #goOn<Message, System>(first: Step | Load, history: readonly Message[] | StoreReader, options: CompactOptions<System> | undefined, announcer: Announcer): Promise<Compacted<Message, System>> {
     const { promise, resolve } = deferred();
     this.#busy = promise;
     try {
       return await this.#engine.hold(async () => {
         // Each step reads the history again: the caller may have changed it while a callback ran.
-        for (let step: Step = first; ; step = this.#step(history, options)) {
-          if (step.step === 'done') return this.#result(step, history, options);
+        for (let step = first; ; step = this.#step(history, options)) {
+          if ('load' in step) {
+            await this.#load(history as StoreReader, step);
+            continue;
+          }
+          if (history instanceof StoreReader && 'messages' in step) await this.#gather(history, step);
+          const messages = history instanceof StoreReader ? (history.messages as Message[]) : history;
+          if (step.step === 'done') return this.#result(step, messages, options);
           if (step.step === 'classify') {
             await this.#classify(step.prompt, options?.signal);
             continue;
           }
           announcer.start(this.#engine.use((engine): Due => engine.due()));
           if (step.step === 'wait') await abortable(this.#preparing, options?.signal);
-          else await this.#summarize(step, history, options?.signal);
+          else await this.#summarize(step, messages, options?.signal);
         }
       });
     } finally {
       this.#busy = undefined;
       resolve();
+      if (this.#reader === history) this.#engine.use((engine) => this.#closeStore(engine));
     }
+  }
+
+  /** The engine has moved on by now, so a store that fails must leave it waiting for nothing. */
+  async #gather(reader: StoreReader, step: Ask | Done): Promise<void> {
+    const asked = 'prompt' in step ? step : step.prepare;
+    try {
+      await reader.gather(step.messages);
+      if (asked) await reader.gather(asked.messages);
+    } catch (error) {
+      if ('shown' in step) this.#show(step);
+      if (asked) this.#engine.use((engine) => engine.abandonSummary());
+      throw error;
+    }
+  }
+
+  #show({ shown }: Done): void {
+    if (shown) this.#shown = { removals: new Removals(shown.runs), record: Object.freeze(shown.record) };
   }
 
   async #classify(prompt: string, signal: AbortSignal | undefined): Promise<void> {
@@ -175,13 +230,12 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 
   #result<Message, System>(done: Done, history: readonly Message[], options: CompactOptions<System> | undefined): Compacted<Message, System> {
-    const { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, recalled, markers, warnings, shown, prepare } = done;
-    // Reports share these until they change.
-    if (shown) this.#shown = { removed: Object.freeze(shown.removed), record: Object.freeze(shown.record) };
-    const { removed, record } = this.#shown;
+    const { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, recalled, markers, warnings, prepare } = done;
+    this.#show(done);
+    const { removals, record } = this.#shown;
     const messages = assemble(done.messages, history, recordTexts(this.#shown));
     if (prepare) this.#prepare(prepare, history);
-    return { messages, system: options?.system as System, report: { compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, removed, recalled, record, markers, warnings } };
+    return { messages, system: options?.system as System, report: removals.addTo({ compacted, cause, reason, tokens, tokensBefore, maxTokens, threshold, recalled, record, markers, warnings }) };
   }
 
   observe(usage: unknown): void {
@@ -235,11 +289,11 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 }
 
-function pinnedIndexes(history: readonly unknown[], pin: (message: unknown, index: number) => boolean): Uint32Array {
+function pinnedIndexes(messages: readonly unknown[], pin: (message: unknown, index: number) => boolean, first = 0): Uint32Array {
   const pinned: number[] = [];
-  for (let index = 0; index < history.length; index++) {
+  for (let index = first; index < first + messages.length; index++) {
     try {
-      if (isObject(history[index]) && pin(history[index], index)) pinned.push(index);
+      if (isObject(messages[index - first]) && pin(messages[index - first], index)) pinned.push(index);
     } catch (cause) {
       throw new CompactorError('invalid_options', `\`pin\` threw on history[${index}]: ${describeError(cause)}`, { cause });
     }

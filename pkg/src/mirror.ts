@@ -4,7 +4,7 @@ import { CompactorError } from './errors.js';
 import { CONVERTED, END, FUNCTION, LIST, MAP, Tape } from './tape.js';
 
 const MAX_MESSAGES = 200_000;
-const MAX_CHARACTERS = 64e6;
+export const MAX_CHARACTERS = 64e6;
 /** The engine reads this much at a time, so that a long history is never held twice. */
 const BATCH_BYTES = 256 * 1024;
 
@@ -35,9 +35,11 @@ export function checkHistory(history: unknown): asserts history is readonly unkn
   if (!Array.isArray(history)) {
     throw new CompactorError('invalid_history', `\`history\` must be an array of messages, not ${history === null ? 'null' : typeof history}.`);
   }
-  if (history.length > MAX_MESSAGES) {
-    throw new CompactorError('too_large', `\`history\` has ${history.length} messages; the limit is ${MAX_MESSAGES}.`);
-  }
+  checkLength(history.length);
+}
+
+export function checkLength(messages: number): void {
+  if (messages > MAX_MESSAGES) throw new CompactorError('too_large', `\`history\` has ${messages} messages; the limit is ${MAX_MESSAGES}.`);
 }
 
 export class HistoryMirror {

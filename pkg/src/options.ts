@@ -28,7 +28,8 @@ export function compactorData(options: unknown): unknown {
 export function callData(options: unknown): unknown {
   if (options == null) return { now: Date.now() };
   if (!isObject(options) || Array.isArray(options)) return plainOptions(options);
-  const { system: _system, tools: _tools, signal, overflow, now, ...data } = options;
+  const { system: _system, tools: _tools, signal, reread, overflow, now, ...data } = options;
+  if (reread != null && typeof reread !== 'boolean') throw wrongOption('reread', 'true or false', reread);
   if (signal != null && typeof (signal as AbortSignal).addEventListener !== 'function') throw wrongOption('signal', 'an AbortSignal', signal);
   return plainOptions({ ...data, now: now ?? Date.now(), overflow: overflow == null || overflow === false ? undefined : describeError(overflow) });
 }

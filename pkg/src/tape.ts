@@ -46,6 +46,8 @@ export class Tape {
   size = 0;
   /** Whether media is cut down to samples. */
   samples = false;
+  /** The size of the media that was. */
+  sampled = 0;
   /** Names the value being written, for errors. */
   subject: string | number;
   readonly #code: ErrorCode;
@@ -73,6 +75,7 @@ export class Tape {
     if (typeof value === 'string') {
       this.#snapshot.push(value);
       if (value.length > SAMPLE_HEAD + SAMPLE_TAIL && this.samples && MEDIA_KEYS.has(key) && ENCODED.test(value)) {
+        this.sampled += value.length;
         this.#header(Tag.Encoded, value.length);
         this.#text(value.slice(0, SAMPLE_HEAD));
         this.#text(value.slice(-SAMPLE_TAIL));
@@ -167,6 +170,7 @@ export class Tape {
   #binary(value: ArrayBufferView | ArrayBuffer): void {
     this.#snapshot.push(value);
     const all = ArrayBuffer.isView(value) ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value);
+    this.sampled += all.length;
     this.#header(Tag.Binary, all.length);
     for (const end of [all.subarray(0, SAMPLE_HEAD), all.subarray(SAMPLE_HEAD).subarray(-SAMPLE_TAIL)]) {
       this.#room(end.length + LONG_BYTES);

@@ -115,7 +115,16 @@ export interface CompactorOptions<F extends Format = Format, Message = AnyMessag
   state?: CompactorState | null;
 }
 
+/** An append-only history that is kept elsewhere. Only the messages that a call needs are asked for. */
+export interface HistoryStore<Message = unknown> {
+  readonly length: number;
+  /** The messages from index `from` up to, but not including, `to`. */
+  slice(from: number, to: number): readonly Message[] | PromiseLike<readonly Message[]>;
+}
+
 export interface CompactOptions<System = unknown> {
+  /** Reads all of a store again. Pass it once after changing or deleting a message that was already condensed. */
+  reread?: boolean;
   system?: System;
   tools?: unknown;
   /** Epoch milliseconds. Default: the clock. */
@@ -238,7 +247,7 @@ export type ToolDefinition<F extends Format> = {
 
 export interface Compactor<F extends Format = Format> {
   /** Derives the next request from the whole history, which is never changed. */
-  compact<Message, System = undefined>(history: readonly Message[], options?: CompactOptions<System>): Promise<Compacted<Message, System>>;
+  compact<Message, System = undefined>(history: readonly Message[] | HistoryStore<Message>, options?: CompactOptions<System>): Promise<Compacted<Message, System>>;
   /** Records the provider's own usage object against the last request. */
   observe(usage: unknown): void;
   sort(history: readonly unknown[]): Sorted[];
@@ -248,10 +257,12 @@ export interface Compactor<F extends Format = Format> {
   forget(text: string): boolean;
   /** The original text, by reference, by exact text or by keywords. */
   recall(history: readonly unknown[], refOrText: string): string | undefined;
+  recall(history: HistoryStore, refOrText: string): Promise<string | undefined>;
   metrics(): Metrics;
   /** `compact_context`, `recall_context` and `remember_fact`, to offer to the agent. */
   readonly tools: ToolDefinition<F>[];
   /** Runs one of `tools` and gives its result, or `undefined` for any other name. `input` is an object or its JSON. */
   runTool(name: string, input: unknown, history: readonly unknown[]): string | undefined;
+  runTool(name: string, input: unknown, history: HistoryStore): Promise<string | undefined>;
   readonly state: CompactorState;
 }

@@ -17,7 +17,7 @@ pub struct JsEngine(Box<Engine>);
 
 /// The options that `pkg/src/options.ts` keeps to itself.
 const FACADE_OPTIONS: [&str; 5] = ["tokenizer", "pin", "onCompaction", "state", "prepared"];
-const FACADE_CALL_OPTIONS: [&str; 3] = ["system", "tools", "signal"];
+const FACADE_CALL_OPTIONS: [&str; 4] = ["system", "tools", "signal", "reread"];
 
 /// Several times a large state.
 const RESERVE_BYTES: usize = 1 << 20;
@@ -70,7 +70,9 @@ impl JsEngine {
         };
         let settings = Settings::new(&read::options(from_js(options)?, &FACADE_OPTIONS)?, counting)?;
         RESERVE.with_borrow_mut(|reserve| reserve.reserve_exact(RESERVE_BYTES));
-        Ok(JsEngine(Box::new(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?)))
+        let mut engine = Box::new(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?);
+        engine.lists_removed = false;
+        Ok(JsEngine(engine))
     }
 
     pub fn address(&mut self) -> *mut Engine {
@@ -102,6 +104,25 @@ impl JsEngine {
 
     pub fn due(&self) -> JsValue {
         to_js(&self.0.due())
+    }
+
+    #[wasm_bindgen(js_name = openStore)]
+    pub fn open_store(&mut self, length: usize, rereads: bool) {
+        self.0.open_store(length, rereads);
+    }
+
+    pub fn load(&mut self, from: usize, messages: &[u8], pinned: &[usize]) -> Result<bool, Error> {
+        self.0.load(from, Tape(messages), pinned)
+    }
+
+    #[wasm_bindgen(js_name = stepInStore)]
+    pub fn step_in_store(&mut self) -> Result<JsValue, Error> {
+        Ok(to_js(&self.0.step_in_store()?))
+    }
+
+    #[wasm_bindgen(js_name = closeStore)]
+    pub fn close_store(&mut self) {
+        self.0.close_store();
     }
 
     pub fn classified(&mut self, reply: JsValue) -> Result<(), Error> {

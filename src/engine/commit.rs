@@ -12,6 +12,7 @@ use crate::select::summary::Job;
 use crate::state::tally::{Billed, Growth};
 use crate::state::{Anchor, Cause, Checkpoint, Clip, Counts, Sent};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// How many of the latest requests make up the share that came after the cache had expired.
 const EXPIRY_MEMORY: u32 = 64;
@@ -49,9 +50,7 @@ impl Engine {
 
     /// `watch` is called if this step makes a request.
     pub fn step_watched(&mut self, watch: impl Watch) -> Result<Step> {
-        self.call
-            .is_same_history
-            .get_or_insert(self.state.seen.anchor == Anchor::at(&self.transcript, self.transcript.len()));
+        self.note_whether_same_history();
         let warnings = self.warnings.len();
         let before = self.sync();
         let step = self.advance(watch);
@@ -60,10 +59,19 @@ impl Engine {
             self.warnings.truncate(warnings);
             self.record = None;
         }
+        if step.is_ok() {
+            self.state.ledger = None;
+        }
         step
     }
 
-    fn advance(&mut self, watch: impl Watch) -> Result<Step> {
+    pub(super) fn note_whether_same_history(&mut self) {
+        self.call
+            .is_same_history
+            .get_or_insert(self.state.seen.anchor == Anchor::at(&self.transcript, self.transcript.len()));
+    }
+
+    pub(super) fn advance(&mut self, watch: impl Watch) -> Result<Step> {
         let inputs = self.inputs();
         let changes = match call::decide(self, &inputs)? {
             Next::Wait(due) => {
@@ -130,7 +138,8 @@ impl Engine {
             recalled: checkpoint.map_or(Vec::new(), |(checkpoint, _)| Recalled::all(inputs, checkpoint)),
             markers,
             warnings,
-            shown: (self.shown != Some(shown)).then(|| Shown::of(inputs, &self.state, layout, checkpoint)),
+            shown: (self.shown != Some(shown))
+                .then(|| Shown::of(inputs, &self.state, layout, checkpoint, self.lists_removed)),
             prepare,
         };
         Changes {
@@ -177,16 +186,29 @@ impl Engine {
         (billed, cacheable)
     }
 
-    fn growth(&self, inputs: &Inputs) -> Growth {
+    /// The raw tokens that entries add to a request in which nothing is condensed.
+    pub(super) fn raw_of(&self, range: Range<usize>) -> u32 {
         let (entries, counter) = (&self.transcript.entries, &self.counter);
-        let counted = self.state.tally.counted_entries().min(entries.len());
         let keeps_reasoning = self.settings.model.reasoning != crate::base::models::Reasoning::CurrentTurn;
-        let sizes = entries
-            .range(counted..entries.len())
-            .map(|entry| counter.entry(entry) + if keeps_reasoning { counter.parts(&entry.reasoning) } else { 0 });
-        let new = self.state.seen.anchor.len.min(entries.len())..entries.len();
+        total(
+            entries
+                .range(range)
+                .map(|entry| counter.entry(entry) + if keeps_reasoning { counter.parts(&entry.reasoning) } else { 0 }),
+        )
+    }
+
+    fn growth(&self, inputs: &Inputs) -> Growth {
+        let (tally, len, tail_start) = (&self.state.tally, self.transcript.len(), self.transcript.entries.tail_start());
+        let counted = tally.counted_entries().min(len);
+        let raw = match &self.loading {
+            Some(loading) if counted < tail_start => {
+                total([loading.passed_raw, self.raw_of(tail_start..len)]).saturating_sub(tally.counted_raw())
+            }
+            _ => self.raw_of(counted..len),
+        };
+        let new = self.state.seen.anchor.len.min(len)..len;
         let repeats = if counted > 0 { repeats::find(inputs, self.state.decisions.upto(), new) } else { Vec::new() };
-        Growth { entries: entries.len(), raw: total(sizes), repeats }
+        Growth { entries: len, raw, repeats }
     }
 
     /// Stands for the record and the removals, which are reported again only when they change.

@@ -4,10 +4,12 @@
 mod answers;
 mod call;
 mod commit;
+mod removals;
 mod repeats;
 mod report;
 #[cfg(feature = "replay")]
 mod simulation;
+mod store;
 mod sync;
 mod tools;
 mod warnings;
@@ -15,6 +17,7 @@ mod warnings;
 pub use crate::select::summary::Reply;
 pub use crate::state::Cause;
 pub use report::{Ask, Done, Due, Recalled, Removal, Removed, Shown, Step};
+pub use store::Progress;
 
 use crate::base::error::{Code, Result};
 use crate::base::hash::Hash;
@@ -44,6 +47,10 @@ pub struct Engine {
     pub preamble: Preamble,
     /// The indexes of the messages that the caller pins.
     pub pinned: Vec<usize>,
+    /// Unset by a caller that takes `Shown::runs`.
+    pub lists_removed: bool,
+    /// Set during a call on a history in a store.
+    loading: Option<store::Loading>,
     /// The record as last written out, under a key of all that it depends on.
     record: Option<(Hash, Record)>,
     /// The key of what the caller was last shown of the record and the removals.
@@ -57,7 +64,7 @@ pub struct Engine {
 }
 
 /// What has happened so far in the present call.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Call {
     request: Request,
     /// Set once `classify` has answered; the inner value is its verdict, if it was clear.
@@ -95,6 +102,8 @@ impl Engine {
             counter,
             preamble,
             pinned,
+            lists_removed: true,
+            loading: None,
             record,
             shown,
             call,

@@ -38,8 +38,12 @@ fn repeat(inputs: &Inputs, upto: usize, action: &Action) -> Option<Repeat> {
     let is_same = |(_, part): &(PartId, &Part)| {
         part.content == call.content || part.content == output.content && output.text.len() >= 10 * WORTH_FETCHING
     };
-    let (earlier, _) =
-        transcript.parts(action.call.entry.saturating_sub(ENTRIES_SEARCHED)..action.call.entry).rev().find(is_same)?;
+    let first = action.call.entry.saturating_sub(ENTRIES_SEARCHED).max(if transcript.entries.tail_start() > 0 {
+        upto
+    } else {
+        0
+    });
+    let (earlier, _) = transcript.parts(first..action.call.entry).rev().find(is_same)?;
     let unrelated = Repeat {
         tool: if action.name.is_empty() { "command" } else { text::head(action.name, 40) }.into(),
         reference: String::new(),

@@ -1,5 +1,6 @@
 //! What a step hands back.
 
+use super::removals::{self, Run};
 use crate::formats::Format;
 use crate::history::Reference;
 use crate::history::Role;
@@ -109,8 +110,8 @@ impl Recalled {
         let notes = checkpoint.reminders.iter().rev().take_while(|note| is_for_newest(note.anchor.len));
         let said = notes.flat_map(|note| &note.body.items).filter(|item| item.topic == Topic::Said);
         let mut recalled: Vec<_> = said
-            .filter_map(|item| Some((item.entry, transcript.entries.get(item.entry)?.source)))
-            .map(|(entry, index)| Recalled { r#ref: inputs.reference(entry), index })
+            .filter(|item| item.entry < transcript.len())
+            .map(|item| Recalled { r#ref: inputs.reference(item.entry), index: transcript.source(item.entry) })
             .collect();
         recalled.dedup_by_key(|recalled| recalled.index);
         recalled
@@ -121,6 +122,9 @@ impl Recalled {
 #[derive(Clone, Serialize)]
 pub struct Shown {
     pub removed: Vec<Removed>,
+    /// In place of `removed`, for a caller that lists them itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Run>,
     pub record: RecordReport,
 }
 
@@ -144,24 +148,8 @@ impl Shown {
         state: &State,
         layout: &Layout,
         checkpoint: Option<(&Checkpoint, &Record)>,
+        lists_removed: bool,
     ) -> Shown {
-        let upto = layout.live.range.start;
-        let mut is_kept = vec![false; upto];
-        let kept = layout.pieces[layout.body..layout.live_start].iter().filter(|piece| piece.entry().is_some());
-        kept.for_each(|piece| is_kept[piece.at] = true);
-        let condensed = (0..upto).filter(|&entry| !is_kept[entry]).map(|entry| (entry, Removal::Condensed));
-        let shortened = layout.shortened.iter().map(|&entry| (entry, Removal::Shortened));
-        let mended = layout.mends.iter().filter(|mend| mend.lost_content).map(|mend| (mend.entry, Removal::Mended));
-        let mut removed: Vec<_> = condensed.chain(shortened).chain(mended).collect();
-        removed.sort_by_key(|(entry, _)| *entry);
-        removed.dedup_by_key(|(entry, _)| *entry);
-        let describe = |(entry, how)| Removed {
-            r#ref: inputs.reference(entry),
-            index: inputs.transcript.source(entry),
-            how,
-            entry,
-        };
-
         let mut record = RecordReport {
             facts: state.facts.list.iter().map(|fact| fact.text.clone()).collect(),
             ..RecordReport::default()
@@ -183,6 +171,11 @@ impl Shown {
                 ..record
             };
         }
-        Shown { removed: removed.into_iter().map(describe).collect(), record }
+        let runs = removals::runs(inputs, layout);
+        if lists_removed {
+            Shown { removed: removals::list(inputs, &runs), runs: Vec::new(), record }
+        } else {
+            Shown { removed: Vec::new(), runs, record }
+        }
     }
 }

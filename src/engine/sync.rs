@@ -30,7 +30,7 @@ impl Engine {
             decisions.add_summary(summary.upto, summary.anchor, summary.text);
             self.state.pacing.preparing_until = 0;
         }
-        if self.shown.is_none() {
+        if self.shown.is_none() || self.loading.is_some() {
             self.state.counts.restore(&self.transcript);
         }
         self.take_own_calls();

@@ -7,8 +7,10 @@ use super::{Entry, Role};
 use std::cell::{OnceCell, RefCell};
 use std::ops::{Index, Range};
 
-/// What follows a miss may be a miss only because of the blank, so there is no use in noting many.
-const MOST_MISSES: usize = 512;
+/// More than are loaded at once.
+const MOST_MISSES: usize = 8192;
+/// An entry is often reached several times running.
+const RECENT_MISSES: usize = 8;
 
 #[derive(Default)]
 pub struct Entries {
@@ -71,12 +73,6 @@ impl Entries {
         self.tail.get(index.wrapping_sub(self.tail_start)).or_else(|| self.in_island(index))
     }
 
-    /// The indexes of all that are held, in order.
-    pub fn held_ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        let islands = self.islands.iter().map(|(first, island)| *first..first + island.len());
-        islands.chain(std::iter::once(self.tail_start..self.len()))
-    }
-
     #[inline(never)]
     fn in_island(&self, index: usize) -> Option<&Entry> {
         let (first, island) = self.islands[..self.islands.partition_point(|(first, _)| *first <= index)].last()?;
@@ -87,11 +83,20 @@ impl Entries {
     fn before_tail(&self, index: usize) -> &Entry {
         self.in_island(index).unwrap_or_else(|| {
             let mut missed = self.missed.borrow_mut();
-            if missed.len() < MOST_MISSES && !missed.contains(&index) {
+            if missed.len() < MOST_MISSES && !missed.iter().rev().take(RECENT_MISSES).any(|&known| known == index) {
                 missed.push(index);
             }
             self.blank.get_or_init(|| Box::new(Entry::blank(0, Role::User)))
         })
+    }
+
+    /// Notes a miss for those that are not held.
+    pub fn ask_for(&self, range: Range<usize>) {
+        range.take(MOST_MISSES).for_each(|index| _ = &self[index]);
+    }
+
+    pub fn has_missed(&self) -> bool {
+        !self.missed.borrow().is_empty()
     }
 
     /// The entries that were reached and not held since this was last asked, in that order.
@@ -127,8 +132,8 @@ impl Entries {
         }
     }
 
-    pub(super) fn take_islands(&mut self) -> impl Iterator<Item = Entry> + use<> {
-        std::mem::take(&mut self.islands).into_iter().flat_map(|(_, island)| island)
+    pub(super) fn take_islands(&mut self) -> Vec<(usize, Vec<Entry>)> {
+        std::mem::take(&mut self.islands)
     }
 }
 

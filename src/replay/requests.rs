@@ -85,7 +85,7 @@ impl Requests {
             removed.extend_from_slice(&shown.removed);
             last_shown = Some(shown);
         }
-        let shown = last_shown.map(|shown| Shown { removed, record: shown.record.clone() });
+        let shown = last_shown.map(|shown| Shown { removed, runs: Vec::new(), record: shown.record.clone() });
         Ok(Request { done: &made.done, shown, paths: self.paths })
     }
 }

@@ -11,6 +11,7 @@ mod counts;
 mod decisions;
 mod facts;
 mod learnt;
+mod ledger;
 mod pacing;
 mod passage;
 mod seen;
@@ -25,6 +26,7 @@ pub use counts::Counts;
 pub use decisions::{Checkpoint, Clip, Decisions, Reminder, ShownSummary, Summary};
 pub use facts::{Fact, Facts};
 pub use learnt::Learnt;
+pub use ledger::Ledger;
 pub use pacing::{Backoff, Pacing};
 pub use passage::{Item, Margin, Passage, Ranks, Segment, Span, Topic};
 pub use seen::Seen;
@@ -55,6 +57,9 @@ pub struct State {
     pub seen: Seen,
     pub sent: Option<Sent>,
     pub counts: Counts,
+    /// Only while the history is in a store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<Ledger>,
 }
 
 impl State {
@@ -81,6 +86,7 @@ impl State {
         self.decisions.is_plausible()
             && self.seen.is_plausible()
             && self.counts.is_plausible()
+            && self.ledger.as_ref().is_none_or(Ledger::is_plausible)
             && self.learnt.missed_permille.max(self.pacing.expired_permille).max(self.pacing.kept_permille.unwrap_or(0))
                 <= 1000
             && self.facts.next_id.max(self.tally.requests) < 1 << 30

@@ -115,6 +115,10 @@ impl Tally {
         self.history.entries
     }
 
+    pub fn counted_raw(&self) -> u32 {
+        self.history.raw
+    }
+
     pub fn forget_history(&mut self) {
         (self.history.entries, self.history.raw) = (0, 0);
     }

@@ -11,6 +11,8 @@ use crate::state::Anchor;
 
 /// The history may change while a summary is awaited, but not for ever.
 const MOST_ASKS: u32 = 2;
+/// A summary that is further behind in a store catches up this many entries at a time, so that they fit in memory.
+const LONGEST_LAG: usize = 1000;
 
 impl<'a> Decider<'_, 'a> {
     pub(super) fn may_ask(&self) -> bool {
@@ -44,9 +46,13 @@ impl<'a> Decider<'_, 'a> {
 
     pub(super) fn job(&self, plan: &Plan) -> Option<(Job, Ask)> {
         let (format, focus) = (self.inputs.settings.format, &self.engine.call.request.instructions);
-        let mut job = Job::new(self.inputs, self.state, self.contents.summary, plan.cut, plan.summary_tokens()?, focus);
+        let reach = self.summarized_upto(plan.cut) + LONGEST_LAG;
+        let is_far_behind = self.inputs.transcript.entries.tail_start() > 0 && reach < self.state.decisions.upto();
+        let cut = if is_far_behind { reach } else { plan.cut };
+        let mut job = Job::new(self.inputs, self.state, self.contents.summary, cut, plan.summary_tokens()?, focus);
         let mut ask = Ask::alone(format, job.prompt()?, job.max_tokens());
         if job.is_single()
+            && !is_far_behind
             && let Some((pieces, end)) = self.cached_prefix(plan.cut, &job)
         {
             ask.messages = request::output(format, &pieces).0;

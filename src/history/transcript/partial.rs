@@ -64,7 +64,7 @@ impl Transcript {
             return false;
         }
         for (index, mut entry) in (self.outline.first_entry(nth)..).zip(entries) {
-            if self.entries.held(index).is_none() {
+            if index < self.entries.tail_start() && self.entries.held(index).is_none() {
                 note_if_ours(&mut entry);
                 self.bytes += entry.footprint();
                 self.entries.insert(index, entry);
@@ -74,18 +74,25 @@ impl Transcript {
     }
 
     /// Takes the entries before `index` off the tail. Those that `stays` picks go on being held.
-    pub fn release_before(&mut self, index: usize, mut stays: impl FnMut(&Entry) -> bool) {
-        for (index, entry) in (self.entries.tail_start()..).zip(self.entries.take_before(index)) {
-            if stays(&entry) {
+    pub fn release_before(&mut self, index: usize, stays: fn(&Entry) -> bool) {
+        let (first, taken) = (self.entries.tail_start(), self.entries.take_before(index));
+        self.release(first, taken, &|_, entry| stays(entry));
+    }
+
+    pub fn release_islands(&mut self, stays: impl Fn(usize, &Entry) -> bool) {
+        for (first, island) in self.entries.take_islands() {
+            self.release(first, island, &stays);
+        }
+    }
+
+    fn release(&mut self, first: usize, entries: Vec<Entry>, stays: &dyn Fn(usize, &Entry) -> bool) {
+        for (index, entry) in (first..).zip(entries) {
+            if stays(index, &entry) {
                 self.entries.insert(index, entry);
             } else {
                 self.bytes -= entry.footprint();
             }
         }
-    }
-
-    pub fn release_islands(&mut self) {
-        self.bytes -= self.entries.take_islands().map(|entry| entry.footprint()).sum::<usize>();
     }
 
     pub(super) fn known_chain(&self, len: usize) -> Option<Hash> {

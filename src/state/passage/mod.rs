@@ -4,6 +4,7 @@
 
 mod packing;
 
+use crate::base::hash::Hash;
 use crate::base::text;
 use crate::history::{Part, PartId, Transcript, markup};
 use rustc_hash::FxHashMap;
@@ -111,9 +112,26 @@ impl<'t> Ranks<'t> {
 }
 
 impl Span {
-    fn write(&self, ranks: &mut Ranks, out: &mut String) {
+    /// Stands for the bytes that it points at.
+    pub(super) fn key(&self) -> Hash {
+        Hash(self.entry as u64 | (self.start as u64) << 32)
+            .then(Hash(self.len as u64 | (2 * self.rank as u64 + u64::from(self.is_unpacked)) << 32).and(0))
+    }
+
+    pub(super) fn quoted<'t>(&self, ranks: &mut Ranks<'t>) -> &'t str {
+        let Transcript { entries, quotes, .. } = ranks.transcript;
+        if entries.held(self.entry).is_none()
+            && let Some(&start) = quotes.starts.get(&self.key())
+            && let Some(quoted) = quotes.text.get(start..start.saturating_add(self.len))
+        {
+            return quoted;
+        }
         let whole = ranks.part(self).map_or("", |part| if self.is_unpacked { part.plain() } else { &part.text });
-        let quoted = whole.get(self.start..self.start + self.len).unwrap_or("");
+        whole.get(self.start..self.start + self.len).unwrap_or("")
+    }
+
+    fn write(&self, ranks: &mut Ranks, out: &mut String) {
+        let quoted = self.quoted(ranks);
         match self.margin {
             Margin::Ours => out.push_str(quoted),
             Margin::None => markup::quote(quoted, out),

@@ -1,0 +1,49 @@
+//! Writes down what the next call needs in place of the condensed messages.
+
+use super::loading::join;
+use crate::engine::Engine;
+use crate::history::total;
+use crate::state::{Anchor, Ledger};
+
+/// Who spoke in an entry, and where its step starts, depends on this many to either side.
+const MARGIN: usize = 2;
+
+impl Engine {
+    /// `None` while a request needs the whole history.
+    pub(super) fn ledger(&self) -> Option<Ledger> {
+        let (transcript, checkpoint) = (&self.transcript, self.state.decisions.checkpoint()?);
+        let first_message = transcript.source(checkpoint.upto.checked_sub(MARGIN)?);
+        let (start, tail_start) = (transcript.entries_before(first_message), transcript.entries.tail_start());
+        let raw = self.loading.as_ref()?.passed_raw;
+        let before = |entries: &[usize]| entries.iter().copied().filter(|&entry| entry < start).collect();
+        let mut ledger = Ledger {
+            passed: Anchor::at(transcript, start),
+            passed_raw: total([raw, self.raw_of(tail_start..start)]).saturating_sub(self.raw_of(start..tail_start)),
+            outline: transcript.outline.letters(0..checkpoint.upto).into(),
+            system_messages: transcript.system_messages(),
+            messages: transcript.messages(),
+            standing: self.standing(&checkpoint.kept, start),
+            pinned: self.pinned.iter().copied().filter(|&message| message < first_message).collect(),
+            lasting: before(&transcript.lasting),
+            ours: before(&transcript.ours),
+            ..Ledger::default()
+        };
+        ledger.note_anchors(transcript, &self.state);
+        ledger.note_quotes(transcript, Some(checkpoint));
+        (start > 0).then_some(ledger)
+    }
+
+    /// The messages before the entry at `end` that every step reads.
+    fn standing(&self, kept: &[usize], end: usize) -> Vec<(usize, usize)> {
+        let (transcript, inputs) = (&self.transcript, self.inputs());
+        let opening: Vec<_> = (0..inputs.opening.end.max(1)).collect();
+        let entries = [kept, &opening, &transcript.lasting, &transcript.ours].concat();
+        let mut messages = Vec::new();
+        join(&mut messages, 0..transcript.system_messages(), usize::MAX);
+        for stretch in inputs.stretches(&entries, end) {
+            let (first, last) = (stretch.start.saturating_sub(MARGIN), (stretch.end + MARGIN).min(end) - 1);
+            join(&mut messages, transcript.source(first)..transcript.source(last) + 1, usize::MAX);
+        }
+        messages
+    }
+}
