@@ -29,9 +29,19 @@ fn engine(file: &Value) -> Engine {
 fn compare<'f>(held: &'f File, read: &Stretch) -> Vec<(&'f str, bool)> {
     let got: FxHashSet<_> = read.lines.iter().map(|line| line.text.trim_end()).collect();
     let is_whole = read.first == Some(1) && read.is_last;
-    let covers = |number: Option<u32>| is_whole || number.zip(read.first).is_some_and(|(number, first)| (first..first + read.lines.len() as u32).contains(&number));
-    let lines = held.text.stretches.iter().flat_map(|stretch| (0..).zip(&stretch.lines).map(|(nth, line)| (stretch.first.map(|first| first + nth), line.text.trim_end())));
-    lines.filter(|(number, line)| covers(*number) && !line.is_empty()).map(|(_, line)| (line, got.contains(line))).collect()
+    let covers = |number: Option<u32>| {
+        is_whole
+            || number
+                .zip(read.first)
+                .is_some_and(|(number, first)| (first..first + read.lines.len() as u32).contains(&number))
+    };
+    let lines = held.text.stretches.iter().flat_map(|stretch| {
+        (0..).zip(&stretch.lines).map(|(nth, line)| (stretch.first.map(|first| first + nth), line.text.trim_end()))
+    });
+    lines
+        .filter(|(number, line)| covers(*number) && !line.is_empty())
+        .map(|(_, line)| (line, got.contains(line)))
+        .collect()
 }
 
 fn add_agreement(name: &str, file: &Value, figures: &mut Figures, prints_misses: bool) {
@@ -51,12 +61,23 @@ fn add_agreement(name: &str, file: &Value, figures: &mut Figures, prints_misses:
             if held.doubts.iter().any(|doubt| matches!(doubt, Doubt::MayHaveChanged(_))) || !got.changes.is_empty() {
                 continue;
             }
-            let own = got.text.stretches.iter().filter(|stretch| stretch.lines.first().is_some_and(|line| line.source == result));
+            let own = got
+                .text
+                .stretches
+                .iter()
+                .filter(|stretch| stretch.lines.first().is_some_and(|line| line.source == result));
             let lines: Vec<_> = own.flat_map(|read| compare(held, read)).collect();
             let wrong: Vec<_> = lines.iter().filter(|(_, agrees)| !agrees).collect();
             (figures.compared, figures.wrong) = (figures.compared + lines.len(), figures.wrong + wrong.len());
             if let (Some((line, _)), true) = (wrong.first(), prints_misses) {
-                println!("{} of {} {name} {} {}: {:.60}", wrong.len(), lines.len(), action.call.entry, action.brief(120), line);
+                println!(
+                    "{} of {} {name} {} {}: {:.60}",
+                    wrong.len(),
+                    lines.len(),
+                    action.call.entry,
+                    action.brief(120),
+                    line
+                );
             }
         }
     }
@@ -75,7 +96,8 @@ fn add_pieces(file: &Value, figures: &mut Figures) {
         for block in engine.record_texts().iter().take(1).flat_map(|record| record.split("\n<ctx:file ").skip(1)) {
             let lines: Vec<_> = block.lines().skip(1).take_while(|line| *line != "</ctx:file>").collect();
             let pieces = lines.split(|line| line.starts_with("<ctx:")).filter(|piece| !piece.is_empty()).count();
-            (figures.files_shown, figures.pieces) = (figures.files_shown + usize::from(pieces > 0), figures.pieces + pieces);
+            (figures.files_shown, figures.pieces) =
+                (figures.files_shown + usize::from(pieces > 0), figures.pieces + pieces);
         }
     }
 }
@@ -86,7 +108,12 @@ fn main() {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
         let file: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-        add_agreement(&path.file_stem().unwrap().to_string_lossy(), &file, &mut figures, std::env::args().any(|flag| flag == "--misses"));
+        add_agreement(
+            &path.file_stem().unwrap().to_string_lossy(),
+            &file,
+            &mut figures,
+            std::env::args().any(|flag| flag == "--misses"),
+        );
         add_pieces(&file, &mut figures);
     }
     let Figures { compared, wrong, files_shown, pieces } = figures;

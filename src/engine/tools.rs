@@ -5,16 +5,24 @@ use crate::base::json::Node;
 use crate::formats::tools;
 use crate::history::total;
 use crate::reading::own_calls::WILL_COMPACT;
-use crate::select::{part_of, recall};
+use crate::select::part_of;
+use crate::select::recall::Recall;
 use serde_json::Value;
 
 /// No compaction removes a fact, so the agent's may take only this share of the ceiling.
 const FACTS_SHARE: f64 = 0.2;
 
 impl Engine {
+    fn search(&self, query: &str) -> Recall {
+        let mut recall = Recall::new(query, self.state.seen.gap, self.state.decisions.upto());
+        if recall.referred_entry(&self.transcript).is_none() {
+            recall.scan(&self.transcript, 0..self.transcript.len());
+        }
+        recall
+    }
+
     pub fn recall(&self, query: &str) -> Option<String> {
-        recall::recall(&self.transcript, &self.settings, self.state.seen.gap, self.state.decisions.upto(), query)
-            .map(|(_, text)| text)
+        self.search(query).text(&self.transcript)
     }
 
     pub fn tools(&self) -> Vec<Value> {
@@ -37,13 +45,7 @@ impl Engine {
                 WILL_COMPACT.into()
             }
             _ if text.trim().is_empty() => format!("Give `{argument}` as a string."),
-            tools::RECALL => recall::recall_page(
-                &self.transcript,
-                &self.settings,
-                self.state.seen.gap,
-                self.state.decisions.upto(),
-                text,
-            ),
+            tools::RECALL => self.search(text).page(&self.transcript),
             _ if self.counter.text(text) > self.room_for_facts() => {
                 "Not remembered: there is no room for a fact that long.".into()
             }

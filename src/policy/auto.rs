@@ -4,6 +4,8 @@
 //! long the run will last, and if the prompt grows steadily it is also the cheapest rhythm. The figures below were chosen
 //! on recorded runs; `docs/benchmarks.md` has the method.
 
+mod chat;
+
 use super::{Decision, LEAST_GAIN, Policy, Situation};
 use crate::base::cost::{CostModel, USUAL_CARRYING_SHARE, from_nano};
 use crate::base::text::{dollars, grouped};
@@ -54,7 +56,8 @@ impl Policy for Auto {
 
     fn forecast(&self, situation: &Situation, plan: &Plan) -> u32 {
         let kept = f64::from(situation.state.pacing.kept_permille.unwrap_or(USUAL_KEPT_PERMILLE)) / 1000.0;
-        (plan.old_record + part_of(plan.leaving, kept)).min(USUAL_RECORD.max(plan.old_record))
+        let staying = plan.old_record.saturating_sub(chat::recalled_tokens(situation));
+        (staying + part_of(plan.leaving, kept)).min(USUAL_RECORD.max(staying))
     }
 
     fn when(&self, situation: &Situation, plan: Option<&Plan>) -> Decision {
@@ -63,7 +66,8 @@ impl Policy for Auto {
         match plan {
             Some(plan)
                 if !by_threshold.cause.compacts()
-                    && situation.size_after(plan) + least_saving <= situation.layout.raw =>
+                    && situation.size_after(plan) + least_saving.max(chat::worth_keeping(situation, plan))
+                        <= situation.layout.raw =>
             {
                 let priced = Prices::of(situation, plan).decide(situation);
                 Decision { is_near: priced.is_near || by_threshold.is_near, ..priced }
@@ -131,7 +135,8 @@ impl Prices {
         let state = situation.state;
         let rent = from_nano(state.pacing.rent) + waste;
         // Text that stays is of some use, which outweighs more of its rent the cheaper the cache is.
-        let patience = PATIENCE * (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, MOST_PATIENCE)
+        let patience = PATIENCE
+            * (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, MOST_PATIENCE)
             * retention_factor(situation.inputs.settings);
         // A run may end at any turn, so a rewrite may only ever put it a little behind never having compacted.
         let (spent, uncompacted) = state.tally.bills();

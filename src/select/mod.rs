@@ -7,10 +7,13 @@ mod dialogue;
 mod earlier;
 pub mod plan;
 pub mod recall;
+pub mod recollection;
+pub mod search;
 pub mod summary;
 pub mod working_set;
 mod writer;
 
+pub use budget::Budget;
 pub use checkpoint::{body, checkpoint, quotes_all_that_matters};
 
 /// What a policy's record is made of. Shares are of the room that is left when that part's turn comes.

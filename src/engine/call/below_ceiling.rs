@@ -9,7 +9,12 @@ use crate::state::Cause;
 
 impl<'a> Decider<'_, 'a> {
     pub(super) fn below_ceiling(self) -> Next<'a> {
-        let (decision, plan) = self.what_is_due();
+        let (mut decision, mut plan) = self.what_is_due();
+        if !decision.cause.compacts()
+            && let Some((for_room, its_plan)) = self.making_room()
+        {
+            (decision, plan) = (for_room, Some(its_plan));
+        }
         let Some(plan) = plan else { return self.send(decision, None) };
         let (call, pacing) = (&self.engine.call, &self.state.pacing);
         // A compaction that only saves money does not buy a summary of what it can quote.

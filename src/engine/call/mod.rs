@@ -17,9 +17,11 @@ use crate::policy::{self, Decision};
 use crate::reading::Inputs;
 use crate::request::{Limits, Record, View};
 use crate::select::plan::{Plan, Planner};
+use crate::select::recollection::Recollection;
 use crate::select::summary::Job;
 use crate::select::{self, Contents, part_of};
 use crate::state::{Checkpoint, Clip, Learnt, State};
+use std::cell::OnceCell;
 
 pub enum Next<'a> {
     Classify(String),
@@ -64,6 +66,8 @@ struct Decider<'s, 'a> {
     current: Draft<'a>,
     tokens_before: u32,
     bounds: Bounds,
+    /// What the user's new message calls for, once that has been looked into.
+    recollection: OnceCell<Option<Recollection>>,
 }
 
 pub fn decide<'a>(engine: &'a Engine, inputs: &Inputs<'a>) -> Result<Next<'a>> {
@@ -95,6 +99,7 @@ impl<'s, 'a> Decider<'s, 'a> {
             tokens_before: current.tokens(),
             current,
             bounds,
+            recollection: OnceCell::new(),
         }
     }
 
@@ -189,8 +194,9 @@ impl<'s, 'a> Decider<'s, 'a> {
     }
 
     fn send_compacted(self, mut decision: Decision, plan: &Plan, compacted: Rewritten<'a>) -> Next<'a> {
-        decision.reason += &format!(" It came to {} tokens.", grouped(compacted.draft.tokens()));
         let kept = compacted.draft.layout.raw.saturating_sub(plan.certain + plan.old_record);
+        let compacted = self.reminded_after(&compacted).unwrap_or(compacted);
+        decision.reason += &format!(" It came to {} tokens.", grouped(compacted.draft.tokens()));
         let mut outcome = self.outcome(decision, Some(compacted));
         outcome.kept_permille = Some((u64::from(kept) * 1000 / u64::from(plan.leaving.max(1))).min(1000) as u32);
         Next::Send(outcome)

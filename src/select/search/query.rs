@@ -1,0 +1,94 @@
+//! What to look for.
+
+use crate::base::text::prose::is_unspaced;
+use crate::base::text::words::{each_word, opening, stem};
+
+/// A set of a query's terms, with a bit for each.
+pub type Terms = u64;
+
+const SIEVE_SIZE: usize = 2048;
+/// A word this long counts in full. Shorter ones tend to say less, in any language.
+const FULL_WORD_LETTERS: f32 = 4.0;
+
+/// Words that a question is full of and its answer need not have. Rarity alone does not show that, since a chat has few
+/// questions. English comes first; of other languages, only words that mean nothing in English are listed.
+const FUNCTION_WORDS: &str = "about after again all also am an and any are as at be been but by can could did didn do does \
+    don for from had has have he her him his how if in is it its just ll me my no not of ok okay on or our please re remind \
+    she should so some than thank thanks that the their them then there these they this those to us ve was we were what when \
+    where which who why will with would yes you your \
+    como cómo cual cuál cuando cuándo de del donde dónde el en es la las los mi para por que qué quien quién se una \
+    avec dans des est et je le les mon ma pour quand quel quelle qui un une \
+    das dem der ein eine ich ist mein meine mit und wann welche wer wie wo zu \
+    che da di il meu minha mia mio onde qual quando uma \
+    был была где как какая какой когда кто меня мне мой моя на не по что это";
+
+pub struct Term {
+    stem: u32,
+    /// From 0 to 1: how much a word of its shape is likely to say.
+    pub weight: f32,
+    /// From a script without spaces, so it may be the halves of two words.
+    pub is_fragment: bool,
+}
+
+pub struct Query {
+    pub terms: Vec<Term>,
+    /// Whether any term has an opening that falls here. Most words get no further.
+    sieve: Vec<bool>,
+}
+
+fn place_in_sieve(word: &str) -> usize {
+    (opening(word) >> 16) as usize % SIEVE_SIZE
+}
+
+fn is_function_word(word: &str) -> bool {
+    let is_word = |listed: &str| listed.chars().eq(word.chars().flat_map(char::to_lowercase));
+    FUNCTION_WORDS.split(' ').any(|listed| listed.len() == word.len() && is_word(listed))
+}
+
+impl Default for Query {
+    fn default() -> Query {
+        Query { terms: Vec::new(), sieve: vec![false; SIEVE_SIZE] }
+    }
+}
+
+impl Query {
+    /// Adds a text's words for as long as there is room, and gives those of its terms that the query then has.
+    pub fn add(&mut self, text: &str) -> Terms {
+        each_word(text, |word| {
+            let (letters, is_fragment) = (word.chars().count(), word.starts_with(is_unspaced));
+            let says_nothing = word.len() == 1 && !word.as_bytes()[0].is_ascii_digit() || is_function_word(word);
+            if says_nothing || self.terms.len() == Terms::BITS as usize || self.term(word) != 0 {
+                return;
+            }
+            let weight =
+                if is_fragment { letters as f32 / 2.0 } else { (letters + 1) as f32 / (FULL_WORD_LETTERS + 1.0) };
+            self.sieve[place_in_sieve(word)] = true;
+            self.terms.push(Term { stem: stem(word), weight: weight.min(1.0), is_fragment });
+        });
+        self.terms_in(text)
+    }
+
+    fn term(&self, word: &str) -> Terms {
+        let stem = stem(word);
+        self.terms.iter().position(|term| term.stem == stem).map_or(0, |nth| 1 << nth)
+    }
+
+    pub fn terms_in(&self, text: &str) -> Terms {
+        let mut found = 0;
+        each_word(text, |word| {
+            if self.sieve[place_in_sieve(word)] {
+                found |= self.term(word);
+            }
+        });
+        found
+    }
+}
+
+/// The place of each term of a set in its query.
+pub fn each_term(mut terms: Terms) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let nth = (terms != 0).then(|| terms.trailing_zeros() as usize);
+        terms &= terms.wrapping_sub(1);
+        nth
+    })
+}
