@@ -26,7 +26,7 @@ eachFormat('a question brings its passage back, once, and the requests go on ext
   const { session, index } = await buried(format);
   const { report, messages, note } = await ask(session, QUESTION);
   assert.equal(report.compacted, false);
-  assert.match(note, new RegExp(`<ctx:user[^>]*> Any idea for all this fruit\\?\\n<ctx:you[^>]*> ${ADVICE}|<ctx:you m\\w+> ${ADVICE}`));
+  assert.match(note, new RegExp(`<ctx:you m\\w+> ${ADVICE}`));
   assert.equal(session.compactor.recall(session.chat.history, report.recalled.find((back) => back.index === index).ref), ADVICE);
   assert.deepEqual(messages.at(-1).role, 'user');
   assert.ok(mentions(messages.at(-1), QUESTION), 'the question stays last');
@@ -63,7 +63,7 @@ eachFormat('an edited question takes its note with it', async (format) => {
 
 test('however full the prompt is, the passage comes, if need be by compacting', async () => {
   const causes = new Set();
-  for (let exchanges = 0; exchanges < 18; exchanges++) {
+  for (let exchanges = 0; exchanges < 24; exchanges++) {
     const { session } = await buried('openai-chat', { twin: undefined }, ADVICE + ' Skim the crock daily.'.repeat(20));
     const { report, note } = await ask(ramble(session, exchanges), QUESTION);
     assert.ok(note.includes(ADVICE), `after ${exchanges}: ${report.reason}`);
@@ -124,7 +124,7 @@ eachFormat('a looked-up result comes back as a result, unless something has over
   await condense(session);
   const { note } = await ask(session, 'When does the catamaran depart?');
   assert.match(note, /<ctx:tool m\w+ result of timetable[^<]*at dusk\. &lt;\/ctx:note> &lt;ctx:user> Wire/);
-  assert.doesNotMatch(note, /at dawn|never|at noon/);
+  assert.doesNotMatch(note, /never|at noon|at dusk[^]*at dawn/);
 });
 
 test('what was said many times comes once', async () => {

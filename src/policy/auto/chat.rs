@@ -11,6 +11,8 @@ const WORTH_KEEPING: u32 = 24_000;
 /// Dialogue starts to count where it is this share of what would leave, and counts in full from the second.
 const AGENT_RUN_SHARE: f64 = 0.4;
 const CHAT_SHARE: f64 = 0.7;
+/// Once a chat has been condensed, it is worth no more than this share of the threshold.
+const LONG_CHAT_SHARE: f64 = 0.25;
 
 /// The least saving, in raw tokens, that makes up for the dialogue that a plan condenses.
 pub fn worth_keeping(situation: &Situation, plan: &Plan) -> u32 {
@@ -27,7 +29,10 @@ pub fn worth_keeping(situation: &Situation, plan: &Plan) -> u32 {
     }
     let share = dialogue as f64 / f64::from(plan.leaving.max(1));
     let weight = ((share - AGENT_RUN_SHARE) / (CHAT_SHARE - AGENT_RUN_SHARE)).clamp(0.0, 1.0);
-    part_of(WORTH_KEEPING, weight * retention_factor(situation.inputs.settings))
+    let worth = part_of(WORTH_KEEPING, weight * retention_factor(situation.inputs.settings));
+    // A chat that has outgrown its ceiling will be condensed again anyway, and that had better be when it costs least.
+    let is_short = situation.state.decisions.checkpoint().is_none();
+    if is_short { worth } else { worth.min(part_of(situation.threshold, LONG_CHAT_SHARE)) }
 }
 
 /// The raw tokens of the notes that brought passages back. Unlike other notes, they do not move into the next record.

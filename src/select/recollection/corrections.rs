@@ -37,6 +37,7 @@ impl Corrections {
         let (original, ties) = (&excerpts[place], self.search.query.terms_in(text) & self.rare);
         let later = || (place + 1..excerpts.len()).filter(|&later| excerpts[later].id.entry > original.id.entry);
         let next = later().take(LONGEST_REPLY).find(|&later| excerpts[later].source == Source::User);
+        let next = next.filter(|_| original.source != Source::Tool);
         let mut tied: Vec<(usize, usize)> = Vec::new();
         for later in later().filter(|&later| excerpts[later].terms & ties != 0 && Some(later) != next) {
             let excerpt = &excerpts[later];

@@ -135,13 +135,14 @@ fn signs(search: &Search, question: usize, asked: Terms, best: f32, live: f32) -
     let (worths, excerpts) = (search.worths(), &search.excerpts);
     let last_exchange = excerpts.iter().rev().take_while(|excerpt| excerpt.id.entry + 2 >= question);
     let continued = last_exchange.fold(0, |terms, excerpt| terms | excerpt.terms);
-    let all = worths.of_all();
+    let (all, rare_word) = (worths.of_all(), (excerpts.len() as f32 + 1.0).ln());
     Signs {
         asked: worths.of(asked) / all,
         continued: worths.of(continued) / all,
         condensed: best / all,
         live: live / all,
-        rare_words: (best - live) / (excerpts.len() as f32 + 1.0).ln(),
+        length: all / rare_word,
+        rare_words: (best - live) / rare_word,
     }
 }
 

@@ -9,7 +9,7 @@ use crate::select::search::{Excerpt, Hit, Search};
 use std::ops::Range;
 
 /// Who said an excerpt, and the pointer to it.
-const LABEL: Budget = Budget { tokens: 10, bytes: 64 };
+const LABEL: Budget = Budget { tokens: 12, bytes: 64 };
 /// The best hits, down to this share of the best score, come with what surrounds and corrects them.
 const MOST_LEADS: usize = 2;
 const LEAD_SHARE: f32 = 0.8;

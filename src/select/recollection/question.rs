@@ -62,25 +62,29 @@ pub struct Signs {
     /// The scores of the best condensed excerpt, and of the best among the live turns.
     pub condensed: f32,
     pub live: f32,
-    /// Not a share: the best condensed excerpt's lead over the best live one, in words that occur only once.
+    /// These two are counted in words that occur only once: the whole message, and the lead of the one score over the other.
+    pub length: f32,
     pub rare_words: f32,
 }
 
 impl Signs {
     /// Roughly the chance that the reply needs something condensed. No sign is enough alone, and none depends on wording.
     pub fn chance(&self) -> f32 {
-        const PRIOR: f32 = -3.6;
-        const ASKED: f32 = 3.5;
+        const PRIOR: f32 = -3.0;
+        const ASKED: f32 = 3.0;
         const CONTINUED: f32 = -5.0;
         const LEAD: f32 = 6.0;
         const RARE_WORD: f32 = 0.5;
+        const LONG_MESSAGE: f32 = 7.0;
         /// A question of which the history has less than this is about something new.
         const LEAST_MATCH: f32 = 0.15;
         if self.condensed < LEAST_MATCH {
             return 0.0;
         }
+        // A message with few terms is a request, however it is worded.
+        let asking = self.asked.sqrt().max(1.0 - self.length / LONG_MESSAGE);
         let lead = (self.condensed - self.live).min(1.0);
-        let odds = PRIOR + ASKED * self.asked + CONTINUED * self.continued + LEAD * lead + RARE_WORD * self.rare_words;
+        let odds = PRIOR + ASKED * asking + CONTINUED * self.continued + LEAD * lead + RARE_WORD * self.rare_words;
         1.0 / (1.0 + (-odds).exp())
     }
 }

@@ -17,6 +17,8 @@ use std::ops::Range;
 
 /// What a term counts for when it is one, two or more excerpts away. A question names what its answer only calls "it".
 const NEARBY: [f32; 4] = [0.65, 0.5, 0.3, 0.2];
+/// A longer excerpt makes more sense by itself, and takes less from those around it.
+const SHORT_BYTES: f32 = 300.0;
 /// A match lends this much of its score to the excerpts on either side.
 const SPILL: f32 = 0.2;
 /// BM25's allowance for length, where each term counts once.
@@ -113,7 +115,7 @@ impl Search {
     /// What each term is worth: the rarer, the more.
     pub fn worths(&self) -> Worths {
         // A word that the history lacks may be a synonym, or just the asker's way of asking.
-        const UNKNOWN_WORD: f32 = 0.6;
+        const UNKNOWN_WORD: f32 = 0.45;
         const UNKNOWN_FRAGMENT: f32 = 0.15;
         let all = self.excerpts.len() as f32;
         let worth = |(term, &count): (&query::Term, &u32)| {
@@ -136,14 +138,14 @@ impl Search {
         let score = |place: usize| {
             let terms_at = |place: usize| excerpts.get(place).map_or(0, |excerpt| excerpt.terms);
             let own_at = |place: usize| own.get(place).copied().unwrap_or(0.0);
-            let mut score = own[place] + SPILL * own_at(place.wrapping_sub(1)).max(own_at(place + 1));
+            let mut borrowed = SPILL * own_at(place.wrapping_sub(1)).max(own_at(place + 1));
             let mut counted = terms_at(place);
             for (share, distance) in NEARBY.iter().zip(1..) {
                 let near = terms_at(place.wrapping_sub(distance)) | terms_at(place + distance);
-                score += share * worths.of(near & !counted);
+                borrowed += share * worths.of(near & !counted);
                 counted |= near;
             }
-            score
+            own[place] + borrowed * (SHORT_BYTES / excerpts[place].bytes.len() as f32).min(1.0)
         };
         let scores: Vec<_> = (0..excerpts.len()).map(score).collect();
         let least = LEAST_SHARE * scores.iter().copied().fold(0.0, f32::max);

@@ -14,17 +14,14 @@ pub struct Quoted<'q> {
 
 /// An item for each stretch of `quoted`, which is in the history's order.
 pub fn quote(transcript: &Transcript, gap: Gap, quoted: &[Quoted]) -> Vec<Item> {
-    let (mut writer, mut items) = (Writer::new(transcript), Vec::<Item>::new());
+    let (mut writer, mut items) = (Writer::new(transcript), Vec::new());
     let adjoin = |before: &Excerpt, after: &Excerpt| before.id == after.id && before.bytes.end == after.bytes.start;
     for stretch in quoted.chunk_by(|before, after| adjoin(before.excerpt, after.excerpt)) {
         let (first, last) = (stretch[0].excerpt, stretch[stretch.len() - 1].excerpt);
         let (id, bytes) = (first.id, first.bytes.start..last.bytes.end);
         let whole = transcript.part(id).map_or("", |part| part.plain());
         let Some(text) = whole.get(bytes.clone()).map(str::trim_end) else { continue };
-        // A reference also shows that messages were skipped.
-        let follows_on = bytes.len() == whole.len() && items.last().is_some_and(|last| last.entry + 1 == id.entry);
-        let reference = (!follows_on).then(|| Reference::to(transcript, id.entry, gap));
-        writer.words(&label(transcript, &stretch[0], reference));
+        writer.words(&label(transcript, &stretch[0], Reference::to(transcript, id.entry, gap)));
         writer.words(if text.contains('\n') { "\n" } else { " " });
         writer.words(if bytes.start > 0 { "[...] " } else { "" });
         writer.quote(id, text);
@@ -34,7 +31,7 @@ pub fn quote(transcript: &Transcript, gap: Gap, quoted: &[Quoted]) -> Vec<Item> 
     items
 }
 
-fn label(transcript: &Transcript, &Quoted { excerpt, call }: &Quoted, reference: Option<Reference>) -> String {
+fn label(transcript: &Transcript, &Quoted { excerpt, call }: &Quoted, reference: Reference) -> String {
     let entry = &transcript.entries[excerpt.id.entry];
     let part = &entry.parts[excerpt.id.part];
     let mut label = String::from(match voice(transcript, excerpt.id.entry) {
@@ -44,9 +41,7 @@ fn label(transcript: &Transcript, &Quoted { excerpt, call }: &Quoted, reference:
         Voice::Tool => markup::TOOL,
         Voice::Agent | Voice::Ours => markup::AGENT,
     });
-    if let Some(reference) = reference {
-        label += &format!(" {reference}");
-    }
+    label += &format!(" {reference}");
     if let Some(call) = call {
         label += &format!(" result of {}", markup::attribute(call, 180));
     } else if let Some(call) = part.call() {
