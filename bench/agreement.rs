@@ -58,7 +58,7 @@ fn add_agreement(name: &str, file: &Value, figures: &mut Figures, prints_misses:
         for touch in &alone.intent.touches {
             let (Some(held), Some(got)) = (before.find(action, touch), fresh.find(alone, touch)) else { continue };
             let (held, got) = (&before.list[held], &fresh.list[got]);
-            if held.doubts.iter().any(|doubt| matches!(doubt, Doubt::MayHaveChanged(_))) || !got.changes.is_empty() {
+            if held.doubts.iter().any(|doubt| !matches!(doubt, Doubt::Assumed(_))) || !got.changes.is_empty() {
                 continue;
             }
             let own = got

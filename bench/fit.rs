@@ -150,7 +150,7 @@ fn chance(sample: &Sample, weights: &[f32]) -> f32 {
 /// Ridge logistic regression by Newton's method. A long transcript counts for the square root of its length.
 fn fit(transcripts: &[&Vec<Sample>], size: usize) -> Vec<f32> {
     const RIDGE: f64 = 3.0;
-    const FULL_WEIGHT_SAMPLES: f64 = 4000.0;
+    const FULL_WEIGHT_SAMPLES: f64 = 10_000.0;
     let mut weights = vec![0f32; size];
     for _ in 0..14 {
         let mut rows = vec![vec![0f64; size + 1]; size];

@@ -30,6 +30,10 @@ const USUAL_RECORD: u32 = 22_000;
 /// A summary is prepared in the background once this share of the wait is over.
 const NEAR: f64 = 0.7;
 
+/// The most that reports and actions take, since what is beyond that competes in the working set.
+const REPORT_TOKENS: u32 = 3000;
+const ACTION_TOKENS: u32 = 2500;
+
 pub struct Auto;
 
 impl Policy for Auto {
@@ -37,9 +41,9 @@ impl Policy for Auto {
         Contents {
             summary: SummarySource::WhatMatters,
             words: Allowance::share(0.65),
-            reports: Allowance::share(0.4).at_most(4000),
+            reports: Allowance::share(0.4).at_most(REPORT_TOKENS),
             replies: Allowance::share(0.4).at_most(1200),
-            actions: Allowance::share(0.35).at_most(3000),
+            actions: Allowance::share(0.35).at_most(ACTION_TOKENS),
             summary_is_enough: false,
             has_working_set: true,
         }
@@ -153,7 +157,7 @@ impl Prices {
             let (stay, go) = (money(costs.request(before, 0)), money(costs.request(after, 0) + self.summary));
             (
                 Cause::CacheExpired,
-                format!("The cache is lost anyway, so compacting {sizes} costs {go} instead of {stay}."),
+                format!("The cache is lost anyway, so compacting {sizes} should cost about {go} instead of {stay}."),
             )
         } else {
             let verdict = match (pays, is_affordable) {
@@ -162,7 +166,7 @@ impl Prices {
                 (false, false) => "would cost too much if the run ended soon",
             };
             let figures = format!(
-                "it costs {} and saves {} a turn, and waiting has cost {}",
+                "it costs about {} extra and saves {} a turn, and waiting has cost {}",
                 money(rewrite),
                 money(waste),
                 money(rent + refill)

@@ -4,6 +4,7 @@
 use super::budget::Budget;
 use super::earlier::Earlier;
 use super::writer::{Writer, block, block_cost};
+use crate::base::hash::Hash;
 use crate::history::markup;
 use crate::reading::files::{File, Files};
 use crate::reading::{Action, Inputs, Outcome, Reading, Tool, Yield, pins};
@@ -11,13 +12,17 @@ use crate::state::{Item, Topic};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
-const MOST_FILES: usize = 40;
+const MOST_FILES: usize = 30;
 /// Of the actions that only look or check, the newest few show where the work stood.
 const MOST_LOOKS: usize = 6;
 const CALL_BYTES: usize = 160;
 const GIST_BYTES: usize = 100;
+/// What a command printed says less than that it ran, unless it failed.
+const PRINTED_BYTES: usize = 50;
 /// Words that suggest a command which only checks the work. A wrong guess ranks it lower.
 const CHECKS: &[&str] = &["test", "lint", "check", "build", "vet", "tsc", "clippy", "view", "list", "status"];
+const COPIED_BYTES: usize = 2500;
+const INCOMPLETE: &str = "Earlier ones are left out: do not take this list for all that was done.\n";
 const NOTE: &str = "Oldest first, each with how it ended.";
 
 #[derive(Default)]
@@ -28,10 +33,18 @@ pub struct Evidence {
 }
 
 /// An action on one line.
-pub fn line(inputs: &Inputs, action: &Action) -> String {
+fn describe(inputs: &Inputs, action: &Action) -> String {
     let reference = inputs.reference(action.result.unwrap_or(action.call).entry);
     let times = if action.times > 1 { format!(" (call {} of the same)", action.times) } else { String::new() };
-    markup::quoted(&format!("{reference} {}{times} → {}", action.brief(CALL_BYTES), action.gist(GIST_BYTES)))
+    markup::quoted(&format!(
+        "{reference} {}{times} → {}",
+        action.brief(CALL_BYTES),
+        action.gist(if action.yields == Yield::Bulk && action.outcome != Outcome::Failed {
+            PRINTED_BYTES
+        } else {
+            GIST_BYTES
+        })
+    ))
 }
 
 fn only_looks(action: &Action) -> bool {
@@ -54,6 +67,54 @@ fn is_in_file_lists(action: &Action) -> bool {
     is_proven_change || action.intent.only_looks && action.yields == Yield::FileText
 }
 
+/// A line of a list, and the call or the action that it repeats.
+enum Line<'e, 't> {
+    File(Topic, usize, &'e File<'t>),
+    Action(&'e Action<'t>),
+    Earlier(&'e Earlier),
+}
+
+struct Lister<'e, 't> {
+    inputs: &'e Inputs<'t>,
+    writer: Writer<'t>,
+    budget: &'e mut Budget,
+    known: FxHashSet<Hash>,
+    /// Lines are copied into the state while this lasts, so that they outlive the messages that a store drops.
+    bytes_to_copy: usize,
+}
+
+impl Lister<'_, '_> {
+    /// Adds a line to its list. False if there is none, or no room.
+    fn take(&mut self, line: Option<Line>, list: &mut Vec<Item>, frame: Budget) -> bool {
+        let Some(line) = line else { return false };
+        let text = match line {
+            Line::File(_, _, file) => format!("- {}\n", markup::quoted(file.path)),
+            Line::Action(action) => format!("- {}\n", describe(self.inputs, action)),
+            Line::Earlier(earlier) => earlier.text.clone(),
+        };
+        if !self.known.insert(Hash::passing(&text)) {
+            return true;
+        }
+        self.bytes_to_copy = self.bytes_to_copy.saturating_sub(text.len());
+        let item = match line {
+            Line::Earlier(earlier) => Item { is_silent: false, ..earlier.item.clone() },
+            Line::File(topic, entry, _) if self.bytes_to_copy > 0 => Item::of_words(topic, entry, text),
+            Line::Action(action) if self.bytes_to_copy > 0 => Item::of_words(Topic::Action, action.call.entry, text),
+            Line::File(topic, entry, file) => {
+                self.writer.echo(&text, &[(file.named_in, file.path)]);
+                self.writer.finish(topic, entry)
+            }
+            Line::Action(action) => {
+                self.writer.echo_action(&text, action);
+                self.writer.finish(Topic::Action, action.call.entry)
+            }
+        };
+        let fits = (!list.is_empty() || self.budget.spend(frame)) && self.budget.spend(self.writer.cost(&item));
+        list.extend(fits.then_some(item));
+        fits
+    }
+}
+
 impl Evidence {
     pub fn choose(
         inputs: &Inputs,
@@ -63,13 +124,8 @@ impl Evidence {
         (cut, kept): (usize, &[Range<usize>]),
         budget: &mut Budget,
     ) -> Evidence {
-        let earlier = |topic| {
-            earlier
-                .iter()
-                .rev()
-                .filter(move |earlier| earlier.item.topic == topic)
-                .map(|earlier| Item { is_silent: false, ..earlier.item.clone() })
-        };
+        let earlier =
+            |topic| earlier.iter().rev().filter(move |earlier| earlier.item.topic == topic).map(Line::Earlier);
         let listed = |topic: Topic, entries: for<'f> fn(&'f File) -> &'f [usize]| {
             let mut used: Vec<_> = files
                 .list
@@ -78,10 +134,11 @@ impl Evidence {
                 .filter_map(|(place, file)| Some((*entries(file).last()?, place)))
                 .collect();
             used.sort_unstable();
-            let item = move |(entry, place): (usize, usize)| {
-                Item::of_words(topic, entry, format!("- {}\n", markup::quoted(files.list[place].path)))
-            };
-            used.into_iter().rev().map(item).chain(earlier(topic)).take(MOST_FILES)
+            used.into_iter()
+                .rev()
+                .map(move |(entry, place)| Line::File(topic, entry, &files.list[place]))
+                .chain(earlier(topic))
+                .take(MOST_FILES)
         };
         let is_listed = |action: &&Action| {
             action.repeated_by.is_none_or(|later| later >= cut)
@@ -89,33 +146,29 @@ impl Evidence {
                 && !pins::covers(kept, action.call.entry)
         };
         let newest_first = || reading.actions[..reading.actions_before(cut)].iter().rev().filter(is_listed);
-        let item =
-            |action: &Action| Item::of_words(Topic::Action, action.call.entry, format!("- {}\n", line(inputs, action)));
-        let mut deeds = newest_first().filter(|action| !only_looks(action)).map(item).chain(earlier(Topic::Action));
-        let mut looks = newest_first().filter(|action| only_looks(action)).take(MOST_LOOKS).map(item);
+        let mut deeds =
+            newest_first().filter(|action| !only_looks(action)).map(Line::Action).chain(earlier(Topic::Action));
+        let mut looks = newest_first().filter(|action| only_looks(action)).take(MOST_LOOKS).map(Line::Action);
         let mut changed = listed(Topic::Changed, |file| &file.changes);
         let mut examined = listed(Topic::Examined, |file| if file.changes.is_empty() { &file.looks } else { &[] });
 
         // Taken by turns, so that no list starves the others.
-        let (mut evidence, mut writer, mut known) =
-            (Evidence::default(), Writer::new(inputs.transcript), FxHashSet::default());
-        let mut take = |item: Option<Item>, list: &mut Vec<Item>, frame: Budget| {
-            let Some(item) = item else { return false };
-            if !known.insert(item.text(&mut writer.ranks)) {
-                return true;
-            }
-            let fits = (!list.is_empty() || budget.spend(frame)) && budget.spend(writer.cost(&item));
-            list.extend(fits.then_some(item));
-            fits
+        let bytes_to_copy = if inputs.gap.len > 0 { usize::MAX } else { COPIED_BYTES };
+        let mut lister = Lister {
+            inputs,
+            writer: Writer::new(inputs.transcript),
+            budget,
+            known: FxHashSet::default(),
+            bytes_to_copy,
         };
-        let frames = [block_cost(markup::ACTIONS, NOTE), block_cost(markup::CHANGED, "")];
-        let mut goes_on = [true; 4];
+        let (mut evidence, mut goes_on) = (Evidence::default(), [true; 4]);
+        let (action_frame, file_frame) = (block_cost(markup::ACTIONS, NOTE), block_cost(markup::CHANGED, ""));
         while goes_on.contains(&true) {
             goes_on = [
-                goes_on[0] && take(deeds.next(), &mut evidence.actions, frames[0]),
-                goes_on[1] && take(changed.next(), &mut evidence.changed, frames[1]),
-                goes_on[2] && take(looks.next(), &mut evidence.actions, frames[0]),
-                goes_on[3] && take(examined.next(), &mut evidence.examined, frames[1]),
+                goes_on[0] && lister.take(deeds.next(), &mut evidence.actions, action_frame),
+                goes_on[1] && lister.take(changed.next(), &mut evidence.changed, file_frame),
+                goes_on[2] && lister.take(looks.next(), &mut evidence.actions, action_frame),
+                goes_on[3] && lister.take(examined.next(), &mut evidence.examined, file_frame),
             ];
         }
         for list in [&mut evidence.changed, &mut evidence.examined, &mut evidence.actions] {
@@ -123,20 +176,13 @@ impl Evidence {
             list.sort_by_key(|item| item.entry);
         }
         if deeds.next().is_some() && !evidence.actions.is_empty() {
-            evidence.actions.insert(
-                0,
-                Item::of_words(
-                    Topic::Frame,
-                    0,
-                    "Earlier ones are left out: do not take this list for all that was done.\n".into(),
-                ),
-            );
+            evidence.actions.insert(0, Item::of_words(Topic::Frame, 0, INCOMPLETE.into()));
         }
         evidence
     }
 
     /// `is_shown` says whether the record has the text of the file on a line of a list.
-    pub fn into_items(mut self, is_shown: impl Fn(&Item) -> bool) -> Vec<Item> {
+    pub fn into_items(mut self, mut is_shown: impl FnMut(&Item) -> bool) -> Vec<Item> {
         self.examined.iter_mut().for_each(|item| item.is_silent = is_shown(item));
         [
             block(markup::CHANGED, "", self.changed),

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::history::markup;
 use crate::reading::files::Files;
 use crate::reading::{Inputs, Reading, pins};
-use crate::state::{Anchor, Checkpoint, Item, Passage, Segment, ShownSummary, State};
+use crate::state::{Anchor, Checkpoint, Item, Passage, ShownSummary, State};
 
 /// The summary's delimiters and its note.
 const SUMMARY_FRAME_TOKENS: u32 = 36;
@@ -90,29 +90,20 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
 
     let quoted: Vec<_> = dialogue.quoted().collect();
     let said = dialogue.into_items();
-    let mut items = Vec::new();
+    let (mut items, mut shown) = (Vec::new(), Vec::new());
     if contents.has_working_set {
         let mut so_far = summary.map_or(String::new(), |summary| summary.text.clone() + "\n");
         said.iter().chain(evidence.items()).for_each(|item| item.write(&mut writer.ranks, &mut so_far));
         let scope = Scope { cut, kept: &kept, quoted: &quoted, in_prompt: &so_far, only_files: None };
-        items = working_set::choose(inputs, state, &reading, &files, &scope, budget);
+        (items, shown) = working_set::choose(inputs, state, &reading, &files, &scope, budget);
     }
-    let shown: Vec<_> =
-        items.iter().filter_map(first_words).filter_map(|words| words.split('"').nth(1)).map(String::from).collect();
     let is_shown = |line: &Item| {
-        first_words(line).is_some_and(|line| shown.iter().any(|path| line[2..].trim_end() == markup::quoted(path)))
+        let line = line.text(&mut writer.ranks);
+        shown.iter().any(|&file| line.strip_prefix("- ").is_some_and(|path| path.trim_end() == files.list[file].path))
     };
     items.extend(evidence.into_items(is_shown));
     items.extend(said);
     Passage { items }
-}
-
-fn first_words(item: &Item) -> Option<&str> {
-    if let Some(Segment::Words(words)) = item.segments.first() {
-        Some(words).filter(|words| words.len() > 2).map(String::as_str)
-    } else {
-        None
-    }
 }
 
 /// Whether so little has been said since the last summary that a record can quote it all, and a call can be saved.

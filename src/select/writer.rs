@@ -4,6 +4,7 @@ use super::budget::Budget;
 use crate::base::estimate::estimate;
 use crate::base::text;
 use crate::history::{PartId, Transcript, markup};
+use crate::reading::Action;
 use crate::state::{Item, Margin, Ranks, Segment, Span, Topic};
 
 /// A shorter text takes fewer bytes than a pointer to it.
@@ -64,6 +65,45 @@ impl<'t> Writer<'t> {
         }
     }
 
+    /// Text of our own that repeats stretches of these parts, which are stored as spans to keep the state small.
+    pub fn echo(&mut self, mut words: &str, sources: &[(PartId, &str)]) {
+        while !words.is_empty() {
+            let probe = text::head(words, SHORTEST_SPAN + 4);
+            let found = sources.iter().find_map(|&(id, source)| Some((id, &source[text::find(source, probe)?..])));
+            let length = match found {
+                Some((id, source)) if probe.len() >= SHORTEST_SPAN => {
+                    let same =
+                        text::head(source, words.bytes().zip(source.bytes()).take_while(|(a, b)| a == b).count());
+                    let span = self.span(id, same, Margin::Ours).filter(|span| span.len > 0);
+                    self.item.segments.extend(span.map(Segment::Quote));
+                    span.map(|span| span.len)
+                }
+                _ => None,
+            };
+            let length = length.unwrap_or_else(|| {
+                let word = words.find([' ', '\t', '"']).map_or(words.len(), |at| at + 1);
+                self.words(&words[..word]);
+                word
+            });
+            words = &words[length..];
+        }
+    }
+
+    /// The same, for text about an action.
+    pub fn echo_action(&mut self, words: &str, action: &Action) {
+        const REACH: usize = 600;
+        let call = self.ranks.transcript.part(action.call).map_or("", |part| text::head(part.plain(), REACH));
+        let result = action.result.unwrap_or(action.call);
+        self.echo(
+            words,
+            &[
+                (action.call, call),
+                (result, text::head(action.output, REACH)),
+                (result, text::tail(action.output, REACH)),
+            ],
+        );
+    }
+
     /// Whole lines, each with the part that it is from. Those that follow each other there share a span.
     pub fn lines(&mut self, mut lines: &[(PartId, &str)]) {
         while let Some(&(id, first)) = lines.first() {
@@ -81,7 +121,9 @@ impl<'t> Writer<'t> {
                 1 + lines.windows(2).take_while(|pair| margin.is_some() && margin_between(pair) == margin).count();
             match margin {
                 Some(margin) => self.quote_less(id, text::spanning(whole, first, lines[run - 1].1), margin),
-                None => self.quote(id, first),
+                None if text::offset_in(whole, first).is_some() => self.quote(id, first),
+                // An edit changed part of the line.
+                None => self.echo(&markup::quoted(first), &[(id, text::head(whole, 20_000))]),
             }
             self.words("\n");
             lines = &lines[run..];

@@ -24,11 +24,13 @@ const USUAL_TIMES: usize = 3;
 /// A command is checked against the text of this many files at most, the latest used, so that time stays linear.
 const MOST_TEXTS: usize = 400;
 
-/// Why a file's text may not be what the file holds. Each names an action.
+/// Why a file's text may not be what the file holds. The number is a place among the actions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Doubt {
     /// It came later, and may have changed the file.
     MayHaveChanged(usize),
+    /// A later read of part of the file differed from it, so something changed the file unseen.
+    Differed,
     /// Its change is in the text, although its result does not prove that it was made.
     Assumed(usize),
 }
@@ -165,6 +167,18 @@ impl<'t> Files<'t> {
             let command = plain::head(intent.command, 20_000);
             self.doubt(index, |file| intent.sweeps || plain::contains(command, file_name(&file.resolved)));
         }
+        // A tool that is given a brief, such as another agent, may change any file that either side mentions.
+        if action.states_plan() && !action.sounds_standing() && action.yields == Yield::Report {
+            let texts: Vec<_> = intent
+                .arguments
+                .iter()
+                .map(|field| field.value)
+                .chain([action.output])
+                .map(|text| plain::head(text, 20_000))
+                .take(16)
+                .collect();
+            self.doubt(index, |file| texts.iter().any(|text| plain::contains(text, file_name(&file.resolved))));
+        }
         for touch in &intent.touches {
             let file = self.file(intent.directory, touch.path, action.call);
             match &touch.effect {
@@ -218,23 +232,19 @@ impl<'t> Files<'t> {
             Some(line.text.to_string())
         };
         let split = printed::split(action.output, prints, known_line);
-        let mut refreshed = Vec::new();
         for printed in split.files {
             let place = self.file(action.intent.directory, printed.path, action.call);
             let file = &mut self.list[place];
-            // Text that was in doubt is not mixed with text that is fresh.
-            if !refreshed.contains(&place) && file.doubts.iter().any(|doubt| matches!(doubt, Doubt::MayHaveChanged(_)))
-            {
-                (file.text, file.doubts) = Default::default();
-            }
-            refreshed.push(place);
-            if printed.first == Some(1) && printed.is_last {
-                file.doubts.clear();
-            }
-            file.text.learn(Stretch {
+            let is_in_doubt = file.doubts.iter().any(|doubt| !matches!(doubt, Doubt::Assumed(_)));
+            let agreed = file.text.learn(Stretch {
                 is_last: printed.is_last,
                 ..Stretch::new(&printed.lines, printed.first, result, true)
             });
+            if file.text.stretches.iter().flat_map(|stretch| &stretch.lines).all(|line| line.source == result) {
+                file.doubts.clear();
+            } else if !agreed && !is_in_doubt {
+                file.doubts.push(Doubt::Differed);
+            }
             self.note_text(place);
         }
         self.leftovers.insert(index, split.rest);

@@ -2,6 +2,7 @@
 
 use crate::history::PartId;
 use crate::reading::intent::Hunk;
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 /// A shorter line may well stand in several places, so it does not show where a stretch belongs.
@@ -154,12 +155,13 @@ impl<'t> FileText<'t> {
         self.stretches.iter().all(|stretch| stretch.lines.is_empty())
     }
 
-    /// Takes in a read. If it differs from what was known, the file changed unseen, and all else is forgotten.
-    pub fn learn(&mut self, mut read: Stretch<'t>) {
+    /// Takes in a read. False if it differs from what was known, of which only what lies well apart from it then stays.
+    pub fn learn(&mut self, mut read: Stretch<'t>) -> bool {
         let is_whole = read.first == Some(1) && read.is_last;
-        if self.stretches.iter().any(|known| known.offset_of(&read).is_some_and(|offset| !known.agrees(&read, offset)))
-        {
-            self.stretches.clear();
+        let differs = |known: &Stretch| known.offset_of(&read).is_some_and(|offset| !known.agrees(&read, offset));
+        let agrees = !self.stretches.iter().any(differs);
+        if !agrees && !is_whole {
+            self.make_way_for(&read);
         }
         let (mut apart, mut place) = (Vec::new(), None);
         for known in std::mem::take(&mut self.stretches) {
@@ -179,6 +181,37 @@ impl<'t> FileText<'t> {
         apart.insert(place, read);
         self.stretches = apart;
         self.shed();
+        agrees
+    }
+
+    /// Cuts out the lines that a differing read covers, by their numbers or by those that it has too.
+    fn make_way_for(&mut self, read: &Stretch) {
+        let got: FxHashSet<_> =
+            read.lines.iter().map(|line| line.text.trim()).filter(|line| line.len() >= DISTINCT_LINE).collect();
+        let mut rest = Vec::new();
+        for mut known in std::mem::take(&mut self.stretches) {
+            let is_got = |line: &Line| got.contains(line.text.trim());
+            let by_lines = known
+                .lines
+                .iter()
+                .position(is_got)
+                .zip(known.lines.iter().rposition(is_got))
+                .map(|(first, last)| first..last + 1);
+            let by_numbers = known
+                .offset_of(read)
+                .map(|offset| offset.max(0) as usize..(offset + read.lines.len() as isize).max(0) as usize);
+            // The same line may also stand far away, so a match that is much longer than the read is no guide.
+            if let Some(covered) = by_lines.filter(|covered| covered.len() <= 2 * read.lines.len()).or(by_numbers) {
+                let after = known.lines.split_off(covered.end.min(known.lines.len()));
+                known.lines.truncate(covered.start);
+                rest.push(Stretch { first: None, is_last: false, ..known });
+                rest.push(Stretch { first: None, lines: after, is_last: true });
+            } else {
+                rest.push(known);
+            }
+        }
+        rest.retain(|stretch| !stretch.lines.is_empty());
+        self.stretches = rest;
     }
 
     /// Applies a hunk, and adds the lines that it removed to `gone`.
@@ -216,8 +249,7 @@ impl<'t> FileText<'t> {
 
     /// The old text is not within one known stretch. Whatever known line may be part of it goes.
     fn edit_unseen(&mut self, hunk: &Hunk<'t>, source: PartId, gone: &mut Vec<Cow<'t, str>>) {
-        let old: rustc_hash::FxHashSet<_> =
-            hunk.old.iter().map(|line| line.trim()).filter(|line| !line.is_empty()).collect();
+        let old: FxHashSet<_> = hunk.old.iter().map(|line| line.trim()).filter(|line| !line.is_empty()).collect();
         let ends = [hunk.old.first(), hunk.old.last()].map(|end| end.map_or("", |end| end.trim()));
         let is_hit = |line: &Line| {
             let text = line.text.trim();

@@ -21,7 +21,7 @@ use std::ops::Range;
 
 /// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
 /// This and the markup below were chosen on recorded runs; see `docs/benchmarks.md`.
-const USUAL_BAR: f32 = 1.0e-4;
+const USUAL_BAR: f32 = 5.0e-5;
 /// A note has less time than the record to pay for being written.
 const NOTE_MARKUP: f32 = 1.3;
 const LEAST_STEPS_SERVED: f32 = 0.02;
@@ -48,15 +48,17 @@ fn bar(inputs: &Inputs, state: &State) -> f32 {
     USUAL_BAR * ((carrying + rewriting) / USUAL_CARRYING_SHARE / (wanted * wanted)) as f32
 }
 
-/// The items of the best choice that fits, and how many later steps they are expected to serve.
-fn best(
-    inputs: &Inputs,
-    reading: &Reading,
-    files: &Files,
-    scope: &Scope,
-    budget: Budget,
-    mut bar: f32,
-) -> (Vec<Item>, f32) {
+#[derive(Default)]
+struct Chosen {
+    items: Vec<Item>,
+    /// The files that it shows text of.
+    files: Vec<usize>,
+    /// How many later steps it is expected to serve.
+    served: f32,
+}
+
+/// The best choice that fits.
+fn best(inputs: &Inputs, reading: &Reading, files: &Files, scope: &Scope, budget: Budget, mut bar: f32) -> Chosen {
     const TRIES: usize = 40;
     let pool = Pool::gather(reading, files, scope);
     let worth = Worth::of(&pool, &signs::Reader::new(&pool, reading, files));
@@ -74,12 +76,14 @@ fn best(
                 excess = excess.max(tokens as f32 / budget.tokens.max(1) as f32);
             }
             if excess <= 1.0 {
-                return (items, choice.served);
+                let is_shown = |source: &&pool::Source| choice.is_kept[source.chunks.clone()].contains(&true);
+                let files = pool.sources.iter().filter(is_shown).filter_map(|source| source.file).collect();
+                return Chosen { items, files, served: choice.served };
             }
         }
         bar *= excess.clamp(1.12, 2.0);
     }
-    (Vec::new(), 0.0)
+    Chosen::default()
 }
 
 pub(super) fn choose(
@@ -89,8 +93,16 @@ pub(super) fn choose(
     files: &Files,
     scope: &Scope,
     budget: Budget,
-) -> Vec<Item> {
-    best(inputs, reading, files, scope, budget.less(Budget { tokens: 0, bytes: REMINDER_BYTES }), bar(inputs, state)).0
+) -> (Vec<Item>, Vec<usize>) {
+    let chosen = best(
+        inputs,
+        reading,
+        files,
+        scope,
+        budget.less(Budget { tokens: 0, bytes: REMINDER_BYTES }),
+        bar(inputs, state),
+    );
+    (chosen.items, chosen.files)
 }
 
 /// An edit makes the rest of its file likely to be needed, and adding that text after it breaks no cache.
@@ -117,7 +129,8 @@ pub fn reminder(
     let scope =
         Scope { cut: checkpoint.upto, kept: &kept, quoted: &[], in_prompt: &in_prompt, only_files: Some(&edited) };
     let budget = Budget { tokens, bytes: checkpoint.spare_bytes().saturating_sub(200) };
-    let (mut items, served) = best(inputs, &reading, &files, &scope, budget, bar(inputs, state) * NOTE_MARKUP);
+    let Chosen { mut items, served, .. } =
+        best(inputs, &reading, &files, &scope, budget, bar(inputs, state) * NOTE_MARKUP);
     *items.first_mut()? = Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into());
     (served >= LEAST_STEPS_SERVED).then_some(Passage { items })
 }

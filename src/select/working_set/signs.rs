@@ -61,6 +61,15 @@ signs! {
         run_looks,
         run_changes,
         is_in_doubt,
+        /// How long the run is, how many times in all the file was changed, and in how many of the run's requests it was used.
+        run_turns,
+        all_changes,
+        requests_used_in,
+        /// How many of its changes came long after it was last read, so that the agent worked from memory. Then the same for the run.
+        from_memory,
+        run_from_memory,
+        was_written_whole,
+        is_file_end,
     }
 }
 
@@ -87,6 +96,8 @@ signs! {
         names_in_calls,
         names_in_talk,
         has_no_names,
+        run_turns,
+        run_from_memory,
         run_changes,
     }
 }
@@ -114,6 +125,7 @@ signs! {
         home_changes,
         home_looks,
         run_changes,
+        run_turns,
         digit_share,
         has_dot,
         is_upper_case,
@@ -136,6 +148,19 @@ fn flag(is_set: bool) -> f32 {
     f32::from(u8::from(is_set))
 }
 
+/// How a run has come back to one file.
+#[derive(Clone, Copy, Default)]
+struct Habits {
+    requests: u32,
+    last_request: Option<usize>,
+    /// How many turns ago it was last used, as of the action being counted.
+    last_used: Option<u32>,
+    from_memory: f32,
+}
+
+/// A file that is changed this many turns after its last use is changed from memory.
+const MEMORY_TURNS: u32 = 4;
+
 /// Works the signs out for one pool.
 pub struct Reader<'p, 't> {
     pool: &'p Pool<'t>,
@@ -144,6 +169,8 @@ pub struct Reader<'p, 't> {
     /// For each file, the entries that read it and that changed it, the live ones included.
     uses: Vec<[Uses; 2]>,
     run: [f32; 2],
+    habits: Vec<Habits>,
+    run_from_memory: f32,
     /// The user's messages, in order.
     requests: Vec<usize>,
 }
@@ -151,16 +178,27 @@ pub struct Reader<'p, 't> {
 impl<'p, 't> Reader<'p, 't> {
     pub fn new(pool: &'p Pool<'t>, reading: &'p Reading<'t>, files: &'p Files<'t>) -> Self {
         let (mut uses, mut run) = (vec![[Uses::default(); 2]; files.list.len()], [0.0; 2]);
+        let requests: Vec<_> = reading.range.clone().filter(|&entry| is_typed(reading.transcript, entry)).collect();
+        let (mut habits, mut run_from_memory) = (vec![Habits::default(); files.list.len()], 0.0);
         for action in &reading.actions {
             let turns = reading.turns_since(action.call.entry) as u32;
+            let request = Some(requests.partition_point(|&request| request < action.call.entry));
             for touch in &action.intent.touches {
                 let kind = usize::from(touch.effect.is_change());
                 run[kind] += freshness(turns) * freshness(turns);
-                files.find(action, touch).into_iter().for_each(|file| uses[file][kind].add(turns));
+                let Some(file) = files.find(action, touch) else { continue };
+                uses[file][kind].add(turns);
+                let habits = &mut habits[file];
+                habits.requests += u32::from(std::mem::replace(&mut habits.last_request, request) != request);
+                if habits.last_used.replace(turns).is_some_and(|last| last >= turns + MEMORY_TURNS)
+                    && touch.effect.is_change()
+                {
+                    habits.from_memory += freshness(turns / 4);
+                    run_from_memory += freshness(turns / 4);
+                }
             }
         }
-        let requests = reading.range.clone().filter(|&entry| is_typed(reading.transcript, entry)).collect();
-        Reader { pool, reading, files, uses, run, requests }
+        Reader { pool, reading, files, uses, run, habits, run_from_memory, requests }
     }
 
     fn requests_since(&self, turns: u32) -> f32 {
@@ -227,6 +265,13 @@ impl<'p, 't> Reader<'p, 't> {
                 run_looks: log(self.run[0]),
                 run_changes: log(self.run[1]),
                 is_in_doubt: flag(!file.doubts.is_empty()),
+                run_turns: log_of(self.reading.turns.len()),
+                all_changes: log_of(changes.count),
+                requests_used_in: log_of(self.habits[place].requests),
+                from_memory: log(2.0 * self.habits[place].from_memory),
+                run_from_memory: log(self.run_from_memory),
+                was_written_whole: flag(looks.count == 0),
+                is_file_end: flag(nth + 1 == chunks.len()),
             }
         };
         chunks.iter().enumerate().map(of_chunk).collect()
@@ -261,6 +306,8 @@ impl<'p, 't> Reader<'p, 't> {
             quoted: log(8.0 * (chunk.quoted - flag(is_own) * freshness(source.turns))),
             names_in_calls,
             names_in_talk,
+            run_turns: log_of(self.reading.turns.len()),
+            run_from_memory: log(self.run_from_memory),
             has_no_names: flag(chunk.mentions.is_empty()),
             run_changes: log(self.run[1]),
         }
@@ -291,6 +338,7 @@ impl<'p, 't> Reader<'p, 't> {
             home_changes: source.file.map_or(0.0, |file| log(2.0 * self.uses[file][1].weighted)),
             home_looks: source.file.map_or(0.0, |file| log(2.0 * self.uses[file][0].weighted)),
             run_changes: log(self.run[1]),
+            run_turns: log_of(self.reading.turns.len()),
             digit_share: bytes.iter().filter(|byte| byte.is_ascii_digit()).count() as f32 / bytes.len() as f32,
             has_dot: flag(bytes.contains(&b'.')),
             is_upper_case: flag(!bytes.iter().any(u8::is_ascii_lowercase)),

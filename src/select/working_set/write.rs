@@ -44,7 +44,10 @@ impl Page<'_, '_> {
     }
 
     fn file(&self, source: &Source, file: &File, writer: &mut Writer) -> Item {
-        writer.words(&format!("<ctx:{} path=\"{}\">\n", markup::FILE, markup::attribute(file.path, 400)));
+        writer.echo(
+            &format!("<ctx:{} path=\"{}\">\n", markup::FILE, markup::attribute(file.path, 400)),
+            &[(file.named_in, file.path)],
+        );
         let last_line = file.text.stretches.last().filter(|last| last.is_last).and_then(|last| last.lines.last());
         let last_row = self.pool.chunks[source.chunks.end - 1].rows.end - 1;
         let reaches_end = last_line.zip(self.pool.rows[last_row].line).is_some_and(|(a, b)| std::ptr::eq(a, b));
@@ -58,7 +61,16 @@ impl Page<'_, '_> {
         for &action in &later[later.len().saturating_sub(MOST_DOUBTS)..] {
             let action = &self.reading.actions[action];
             let line = format!("{} → {}", action.brief(100), text::one_line(&action.gist(60), 120));
-            writer.words(&format!("{}May have changed since, by: {}\n", markup::CAUTION, markup::quoted(&line)));
+            writer.echo_action(
+                &format!("{}May have changed since, by: {}\n", markup::CAUTION, markup::quoted(&line)),
+                action,
+            );
+        }
+        if file.doubts.contains(&Doubt::Differed) && later.is_empty() {
+            writer.words(&format!(
+                "{}Something else changed this file, so lines that you have not read since may differ.\n",
+                markup::CAUTION
+            ));
         }
         let assumed = file.doubts.iter().filter_map(|doubt| {
             if let Doubt::Assumed(action) = doubt { Some(self.reading.actions[*action].gist(80)) } else { None }
@@ -93,11 +105,11 @@ impl Page<'_, '_> {
             Kind::Data | Kind::Report => (markup::TOOL, format!(" result of {}", call(160))),
             Kind::Bulk | Kind::File => (markup::TOOL, format!(" result of {}", call(70))),
         };
-        writer.words(&format!(
-            "{tag} {} {}>\n",
-            self.inputs.reference(source.id.entry),
-            markup::attribute(&about, 400)
-        ));
+        let label = format!("{tag} {} {}>\n", self.inputs.reference(source.id.entry), markup::attribute(&about, 400));
+        match action {
+            Some(action) => writer.echo_action(&label, action),
+            None => writer.words(&label),
+        }
         self.pieces(source, true, writer);
         if let (Kind::Attempt, Some(action)) = (source.kind, action) {
             writer.words(&format!("{} its result> {}\n", markup::TOOL, markup::quoted(&action.gist(160))));
