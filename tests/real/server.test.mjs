@@ -8,7 +8,7 @@ import { startLlamaServer } from './llama-server.mjs';
 const server = await startLlamaServer({ contextTokens: 2048, strict: true });
 after(() => server.close());
 
-const model = { name: server.model, contextWindow: server.contextTokens };
+const model = { name: `${server.model}.gguf`, contextWindow: server.contextTokens };
 const CEILING = 1000;
 const FACT = 'The boiler is a Kestrel 9';
 /** The end of a prompt is the opening of the reply, which the next request may spell differently. */
