@@ -19,10 +19,11 @@ const chat = (messages) =>
   messages.flatMap(({ role, tool_calls, function_call }) =>
     turnsOf(role, { calls: tool_calls?.length > 0 || function_call, results: role === 'tool' || role === 'function' }));
 
-/** A call joins the message or the calls before it. Reasoning and what runs on the server are no turns. */
+/** A call joins the message or the calls before it. What the server ran is a reply only if the model did nothing else. */
 function responses(items) {
   const turns = [];
-  for (const { type = 'message', role, call_id } of items) {
+  for (const [index, { type = 'message', role, call_id }] of items.entries()) {
+    if (role === 'user' && turns.at(-1) === 'user' && items[index - 1].type?.endsWith('_call')) turns.push('reply');
     if (type === 'message' && role) turns.push(...turnsOf(role, {}));
     else if (type.endsWith('_call_output')) turns.push('result');
     else if (type.endsWith('_call') && call_id) {
