@@ -30,13 +30,15 @@ function changed(old: unknown, [kind, , operand]: Op, record: string[]): unknown
   }
 }
 
-function apply(value: unknown, op: Op, depth: number, record: string[]): unknown {
+/** `copies` are those that earlier edits of the message made, which may be changed in place. */
+function apply(value: unknown, op: Op, depth: number, record: string[], copies: Set<unknown>): unknown {
   const key = op[1][depth];
   if (key === undefined) return changed(value, op, record);
   const old = (value as Container | undefined)?.[key];
   if (op[0] === 'delete' && old === undefined) return value;
-  const copy = (Array.isArray(value) ? [...value] : { ...(value as Container) }) as Container;
-  const next = (copy[key] = apply(old, op, depth + 1, record));
+  const copy = (copies.has(value) ? value : Array.isArray(value) ? [...value] : { ...(value as Container) }) as Container;
+  copies.add(copy);
+  const next = (copy[key] = apply(old, op, depth + 1, record, copies));
   if (next === undefined) delete copy[key];
   // Provider options that held only a marker go with it.
   return next === undefined && depth > 0 && Object.keys(copy).length === 0 ? undefined : copy;
@@ -48,7 +50,8 @@ export function assemble<Message>(outputs: Output[], history: readonly Message[]
     if (Array.isArray(output)) {
       for (let index = output[0]; index < output[1]; index++) messages.push(history[index]);
     } else {
-      messages.push(output.ops.reduce((message, op) => apply(message, op, 0, record), 'index' in output ? history[output.index] : output.message));
+      const copies = new Set();
+      messages.push(output.ops.reduce((message, op) => apply(message, op, 0, record, copies), 'index' in output ? history[output.index] : output.message));
     }
   }
   return messages as Message[];

@@ -9,6 +9,7 @@ import { HistoryMirror, PreambleMirror, checkHistory } from './mirror.js';
 import { callData, compactorData, isObject, storedText } from './options.js';
 import { plainData } from './plain.js';
 import { Removals, type Run } from './removed.js';
+import { savedFrom } from './saved.js';
 import { StoreReader, isStore, type Load } from './store.js';
 import { Tape } from './tape.js';
 import { plainTools } from './tool-set.js';
@@ -47,7 +48,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     this.#options = { ...options, state: undefined, prepared: undefined };
     const { tokenizer } = this.#options;
     const count = tokenizer?.count.bind(tokenizer);
-    this.#engine = new EngineHandle(storedText('state', options?.state), (Built, state) => {
+    this.#engine = new EngineHandle(savedFrom(options?.state), (Built, state) => {
       this.#history = new HistoryMirror();
       this.#preamble = new PreambleMirror();
       this.#reader = undefined;
@@ -260,20 +261,50 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
     return this.#engine.use((engine) => engine.forget(text));
   }
 
-  recall(history: readonly unknown[], refOrText: string): string | undefined {
+  recall(history: readonly unknown[], refOrText: string): string | undefined;
+  recall(history: HistoryStore, refOrText: string): Promise<string | undefined>;
+  recall(history: unknown, refOrText: string): string | undefined | Promise<string | undefined> {
     checkText('The `refOrText` given to `recall`', refOrText);
+    if (isStore(history)) return this.#search(history, refOrText, false);
     return this.#engine.use((engine) => {
       this.#read(engine, history);
       return engine.recall(refOrText);
     });
   }
 
-  runTool(name: string, input: unknown, history: readonly unknown[]): string | undefined {
+  runTool(name: string, input: unknown, history: readonly unknown[]): string | undefined;
+  runTool(name: string, input: unknown, history: HistoryStore): Promise<string | undefined>;
+  runTool(name: string, input: unknown, history: unknown): string | undefined | Promise<string | undefined> {
     checkText('The `name` given to `runTool`', name);
+    const tape = () => new Tape('invalid_options', '`input`', MAX_INPUT_CHARACTERS).write(input).take();
     return this.#engine.use((engine) => {
-      this.#read(engine, history);
-      return engine.runTool(name, new Tape('invalid_options', '`input`', MAX_INPUT_CHARACTERS).write(input).take());
+      if (!isStore(history)) {
+        this.#read(engine, history);
+        return engine.runTool(name, tape());
+      }
+      const query = engine.recallQuery(name, tape());
+      return query === undefined ? Promise.resolve(engine.runTool(name, tape())) : this.#search(history, query, true);
     });
+  }
+
+  /** A copy does the searching, so that a call of `compact` that is under way keeps what it has loaded. */
+  async #search(store: HistoryStore, query: string, isForAgent: boolean): Promise<string | undefined> {
+    const reader = new StoreReader(store);
+    const copy = new WasmCompactor({ ...this.#options, pin: undefined, state: this.state });
+    try {
+      return await copy.#engine.hold(async () => {
+        for (;;) {
+          const found: Load | string | null = copy.#engine.use((engine) => {
+            copy.#openStore(engine, reader);
+            return engine.recallInStore(query, isForAgent);
+          });
+          if (!isObject(found)) return found ?? undefined;
+          await copy.#load(reader, found);
+        }
+      });
+    } finally {
+      copy.#engine.use((engine) => copy.#closeStore(engine));
+    }
   }
 
   metrics(): ReturnType<Compactor['metrics']> {
@@ -285,7 +316,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
   }
 
   get state(): Compactor['state'] {
-    return JSON.parse(this.#engine.use((engine) => engine.state()));
+    return this.#engine.state;
   }
 }
 

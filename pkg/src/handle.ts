@@ -4,15 +4,17 @@ import { CompactorError } from './errors.js';
 import { isTrap } from './instance.js';
 import { engineModule } from './module.js';
 import { touch, type Slot } from './pool.js';
+import { save, stateOf, tapeOf, type Saved } from './saved.js';
+import type { CompactorState } from './types.js';
 
-type Build = (Built: typeof Engine, state: string | undefined) => Engine;
+type Build = (Built: typeof Engine, state: Uint8Array) => Engine;
 
 export class EngineHandle {
   readonly #slot: Slot;
   readonly #build: Build;
 
-  constructor(state: string | undefined, build: Build) {
-    this.#slot = { engine: undefined, address: 0, saved: state, isBehind: false, bytes: 0, users: 0 };
+  constructor(state: Saved | undefined, build: Build) {
+    this.#slot = { engine: undefined, address: 0, saved: state, isSaved: false, isBehind: false, bytes: 0, users: 0 };
     this.#build = build;
   }
 
@@ -27,6 +29,7 @@ export class EngineHandle {
       const engine = slot.engine ?? this.#rebuild(bindings.Engine);
       let isSound = false;
       slot.users++;
+      slot.isSaved = false;
       try {
         const result = work(engine);
         isSound = true;
@@ -39,6 +42,13 @@ export class EngineHandle {
         if (isSound) touch(slot, engine.bytes());
       }
     });
+  }
+
+  get state(): CompactorState {
+    const slot = this.#slot;
+    slot.saved = this.use((engine) => save(engine, slot.saved));
+    slot.isSaved = slot.users === 0;
+    return stateOf(slot.saved);
   }
 
   /** Hands an answer to the engine that asked. If a trap has taken that one since, its successor asks again. */
@@ -62,7 +72,7 @@ export class EngineHandle {
       slot.isBehind = false;
       throw new CompactorError('internal', 'The WebAssembly module stopped, and the newest state of this compactor was lost. It goes on from an earlier one.');
     }
-    const engine = this.#build(Built, slot.saved);
+    const engine = this.#build(Built, tapeOf(slot.saved));
     slot.address = engine.address();
     touch(slot, 0);
     return (slot.engine = engine);

@@ -2,6 +2,7 @@
 // least recently used engines are saved as state and freed, and rebuilt if their compactor is used again.
 import type * as bindings from '../wasm/engine/engine.js';
 import type { Salvage } from './instance.js';
+import { save, type Saved } from './saved.js';
 
 const MAX_ENGINES = 256;
 const MAX_BYTES = 24 * 1024 * 1024;
@@ -12,7 +13,9 @@ export interface Slot {
   /** Where the engine is in WebAssembly memory, to reach it after a trap. */
   address: number;
   /** The state that the engine was, or will be, built from. */
-  saved: string | undefined;
+  saved: Saved | undefined;
+  /** The engine has not been used since `saved` was taken from it. */
+  isSaved: boolean;
   /** A trap took the engine, so `saved` is out of date. */
   isBehind: boolean;
   bytes: number;
@@ -38,7 +41,7 @@ export function touch(slot: Slot, size: number): void {
     if (live.size <= MAX_ENGINES && bytes <= MAX_BYTES) break;
     if (oldest === slot || oldest.users > 0) continue;
     const { engine } = oldest;
-    oldest.saved = engine?.state();
+    if (engine && !oldest.isSaved) oldest.saved = save(engine, oldest.saved);
     vacate(oldest);
     engine?.free();
   }
@@ -57,7 +60,7 @@ export function rescueAll(salvage: Salvage<typeof bindings>): void {
   for (const slot of live) {
     const { engine, address } = slot;
     const state = engine && salvage(({ rescue }) => rescue(address));
-    slot.saved = state ?? slot.saved;
+    if (state !== undefined) slot.saved = { json: state };
     slot.isBehind = engine !== undefined && state === undefined;
     vacate(slot);
     // This makes room for saving the next, and calls off the finalizer.

@@ -257,10 +257,12 @@ export interface Compactor<F extends Format = Format> {
   forget(text: string): boolean;
   /** The original text, by reference, by exact text or by keywords. */
   recall(history: readonly unknown[], refOrText: string): string | undefined;
+  recall(history: HistoryStore, refOrText: string): Promise<string | undefined>;
   metrics(): Metrics;
   /** `compact_context`, `recall_context` and `remember_fact`, to offer to the agent. */
   readonly tools: ToolDefinition<F>[];
   /** Runs one of `tools` and gives its result, or `undefined` for any other name. `input` is an object or its JSON. */
   runTool(name: string, input: unknown, history: readonly unknown[]): string | undefined;
+  runTool(name: string, input: unknown, history: HistoryStore): Promise<string | undefined>;
   readonly state: CompactorState;
 }

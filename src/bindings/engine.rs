@@ -61,7 +61,7 @@ impl JsEngine {
         options: JsValue,
         count: Option<Function>,
         is_o200k: bool,
-        state: Option<String>,
+        state_and_text: &[u8],
     ) -> Result<JsEngine, Error> {
         let counting = match count {
             None => Counting::Estimated,
@@ -70,7 +70,11 @@ impl JsEngine {
         };
         let settings = Settings::new(&read::options(from_js(options)?, &FACADE_OPTIONS)?, counting)?;
         RESERVE.with_borrow_mut(|reserve| reserve.reserve_exact(RESERVE_BYTES));
-        let mut engine = Box::new(Engine::new(settings, count.map(tokenizer).transpose()?, state.as_deref())?);
+        let mut saved = Tape(state_and_text).map(|node| node.text());
+        let mut engine = Box::new(Engine::new(settings, count.map(tokenizer).transpose()?, saved.next().flatten())?);
+        if let (Some(ledger), Some(text)) = (&mut engine.state.ledger, saved.next().flatten()) {
+            (ledger.text, ledger.is_shared) = (text.into(), true);
+        }
         engine.lists_removed = false;
         Ok(JsEngine(engine))
     }
@@ -118,6 +122,16 @@ impl JsEngine {
     #[wasm_bindgen(js_name = stepInStore)]
     pub fn step_in_store(&mut self) -> Result<JsValue, Error> {
         Ok(to_js(&self.0.step_in_store()?))
+    }
+
+    #[wasm_bindgen(js_name = recallQuery)]
+    pub fn recall_query(&self, name: &str, input: &[u8]) -> Option<String> {
+        Engine::recall_query(name, &Tape::first(input))
+    }
+
+    #[wasm_bindgen(js_name = recallInStore)]
+    pub fn recall_in_store(&mut self, query: &str, is_for_agent: bool) -> Result<JsValue, Error> {
+        Ok(to_js(&self.0.recall_in_store(query, is_for_agent)?))
     }
 
     #[wasm_bindgen(js_name = closeStore)]
@@ -182,8 +196,21 @@ impl JsEngine {
         to_js(&self.0.tools())
     }
 
-    pub fn state(&self) -> String {
-        self.0.save()
+    /// Without the ledger's text.
+    pub fn state(&mut self) -> String {
+        let text = self.0.state.ledger.as_mut().map(|ledger| std::mem::take(&mut ledger.text));
+        let json = self.0.save();
+        if let (Some(ledger), Some(text)) = (&mut self.0.state.ledger, text) {
+            ledger.text = text;
+        }
+        json
+    }
+
+    /// The ledger's text, unless it is the one that was last given or taken.
+    #[wasm_bindgen(js_name = newLedgerText)]
+    pub fn new_ledger_text(&mut self) -> Option<String> {
+        let ledger = self.0.state.ledger.as_mut()?;
+        (!std::mem::replace(&mut ledger.is_shared, true)).then(|| ledger.text.clone())
     }
 
     #[wasm_bindgen(js_name = timeoutMs)]
@@ -193,7 +220,7 @@ impl JsEngine {
 
     /// Roughly the memory that it holds.
     pub fn bytes(&self) -> usize {
-        self.0.transcript.bytes
+        self.0.bytes()
     }
 }
 
@@ -220,7 +247,7 @@ mod tests {
     }
 
     fn engine(count: Option<Function>) -> Result<JsEngine, Error> {
-        JsEngine::new(to_js(&serde_json::json!({ "format": "openai-chat", "model": "gpt-4o" })), count, false, None)
+        JsEngine::new(to_js(&serde_json::json!({ "format": "openai-chat", "model": "gpt-4o" })), count, false, &[])
     }
 
     #[wasm_bindgen_test]

@@ -209,6 +209,14 @@ impl Engine {
         self.state.save()
     }
 
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let record: usize =
+            self.record.iter().flat_map(|(_, record)| &record.texts).map(|written| written.text.len()).sum();
+        // A record's passage takes about as much as its text.
+        self.transcript.bytes + 2 * record + self.state.ledger.as_ref().map_or(0, |ledger| ledger.text.len())
+    }
+
     pub fn metrics(&self) -> Metrics<'_> {
         self.state.tally.metrics(self.state.costs(&self.settings).is_priced)
     }

@@ -8,6 +8,7 @@ pub mod files;
 mod inputs;
 mod intent;
 pub mod lifetimes;
+mod open_calls;
 mod outcome;
 pub mod own_calls;
 mod patch;

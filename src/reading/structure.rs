@@ -1,6 +1,7 @@
 //! Pairs calls with results, and finds from that the turns and the places where a cut or a note is legal.
 
 use super::is_typed;
+use super::open_calls::{Open, OpenCalls};
 use crate::formats::Rules;
 use crate::history::{Entry, Link, PartId, Place, Role, Side, Transcript};
 use std::ops::Range;
@@ -32,21 +33,12 @@ pub struct Structure {
     pub strays: Vec<PartId>,
 }
 
-struct Open<'t> {
-    id: PartId,
-    link: &'t Link,
-    due: Option<usize>,
-    beside: Option<usize>,
-    /// It may still be answered, but the conversation has moved on without waiting.
-    optional: bool,
-}
-
 /// Calls that may yet be answered from afar. Older ones are settled, so that time stays linear.
 const MOST_LINGERING: usize = 256;
 
 struct Pairing<'t> {
     rules: Rules,
-    current: std::collections::VecDeque<Open<'t>>,
+    current: OpenCalls<'t>,
     lingering: Vec<Open<'t>>,
     /// The latest entry to hold a result, and the entry of that result's call.
     ties: Vec<(usize, usize)>,
@@ -57,29 +49,24 @@ struct Pairing<'t> {
 
 impl<'t> Pairing<'t> {
     fn call(&mut self, id: PartId, link: &'t Link) {
-        if link.variant == Link::NAMES_A_CALL && !self.current.iter().any(|open| open.link.id == link.name) {
+        if link.variant == Link::NAMES_A_CALL && !self.current.has_id(&link.name) {
             return self.strays.push(id);
         }
         let optional = link.variant == Link::UNKNOWN_ID;
-        self.current.push_back(Open { id, link, due: None, beside: None, optional });
+        self.current.push(Open { id, link, due: None, beside: None, optional });
     }
 
     fn result(&mut self, id: PartId, link: &Link) {
-        let open = match self.current.iter().position(|open| link.answers(open.link)) {
-            Some(found) => self.current.remove(found),
-            None => self
-                .lingering
-                .iter()
-                .rposition(|open| link.answers(open.link))
-                .map(|found| self.lingering.remove(found)),
-        };
+        let open = self.current.answer(link).or_else(|| {
+            let found = self.lingering.iter().rposition(|open| link.answers(open.link))?;
+            Some(self.lingering.remove(found))
+        });
         let Some(open) = open else { return self.strays.push(id) };
         self.pairs.push((open.id, id));
         if self.ties.last() != Some(&(open.id.entry, id.entry)) {
             self.ties.push((open.id.entry, id.entry));
             if link.side == Side::Client && self.rules.bundled_results {
-                let siblings = self.current.iter_mut().filter(|other| other.link.side == Side::Client);
-                siblings.for_each(|other| other.beside = Some(id.entry));
+                self.current.note_bundle(id.entry);
             }
         }
         if link.running {
@@ -89,7 +76,7 @@ impl<'t> Pairing<'t> {
 
     /// The conversation goes on at `entry` without the results of the open calls.
     fn move_on(&mut self, entry: usize, user_spoke: bool) {
-        while let Some(mut open) = self.current.pop_front() {
+        for mut open in self.current.take() {
             open.due = (open.link.side == Side::Client).then_some(entry);
             match open.link.side {
                 Side::Client if !self.rules.distant_results => self.settle(open),
@@ -184,7 +171,7 @@ impl Structure {
         is_end: bool,
     ) -> Structure {
         // Results that travel together have all come once any has.
-        if !is_end || pairing.current.iter().any(|open| open.beside.is_some()) {
+        if !is_end || pairing.current.has_bundled() {
             pairing.move_on(range.end, !is_end);
         }
         let waits = |open: &&Open| open.due.is_none() && !open.optional;

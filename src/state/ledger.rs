@@ -14,8 +14,8 @@ pub struct Ledger {
     /// The entries that a turn does not load. They end with a whole message.
     pub passed: Anchor,
     pub passed_raw: u32,
-    /// Of all the condensed entries. The last of them are loaded, and show whether the store is still the same.
-    pub outline: String,
+    /// How many entries are condensed. The last of them are loaded, and show whether the store is still the same.
+    pub condensed: usize,
     pub system_messages: usize,
     /// The length of the history, and the stretches of the passed messages that every request needs.
     pub messages: usize,
@@ -26,8 +26,14 @@ pub struct Ledger {
     pub anchors: Vec<Anchor>,
     pub lasting: Vec<usize>,
     pub ours: Vec<usize>,
-    /// All that the checkpoint quotes, end to end, and a fingerprint of where that is from.
-    pub quotes: String,
+    /// The outline of the condensed entries, then all that the checkpoint quotes, end to end. It seldom changes, and is
+    /// most of the state, so the bindings pass it beside the JSON.
+    pub text: String,
+    /// The bindings' caller has this very text.
+    #[serde(skip)]
+    pub is_shared: bool,
+    /// Fingerprints of the text, and of where its quotes are from.
+    pub key: Hash,
     pub quoted: Hash,
 }
 
@@ -43,42 +49,54 @@ fn fingerprint_of_spans(checkpoint: Option<&Checkpoint>) -> Hash {
 }
 
 impl Ledger {
-    /// A transcript that goes on after the passed entries.
-    pub fn transcript(&self, checkpoint: Option<&Checkpoint>) -> Transcript {
+    pub fn outline(&self) -> &str {
+        self.text.get(..2 * self.condensed).unwrap_or("")
+    }
+
+    /// A transcript that goes on after the passed entries, unless the text is damaged.
+    pub fn transcript(&self, checkpoint: Option<&Checkpoint>) -> Option<Transcript> {
+        let (outline, quotes) = self.text.split_at_checked(2 * self.condensed)?;
+        if self.key != Hash::of(&self.text) || !Outline::is_valid(outline) {
+            return None;
+        }
         let mut transcript = Transcript::after(Passed {
             system_messages: self.system_messages,
-            outline: &self.outline[..2 * self.passed.len],
+            outline: &outline[..2 * self.passed.len],
             chain: self.passed.chain,
             known_chains: self.anchors.iter().map(|anchor| (anchor.len, anchor.chain)).collect(),
             lasting: &self.lasting,
             ours: &self.ours,
         });
         if self.quoted == fingerprint_of_spans(checkpoint) {
-            transcript.quotes = Quotes { text: self.quotes.clone(), ..Quotes::default() };
+            transcript.quotes = Quotes { text: quotes.into(), ..Quotes::default() };
             let mut start = 0usize;
             for span in spans(checkpoint) {
                 transcript.quotes.starts.insert(span.key(), start);
                 start = start.saturating_add(span.len);
             }
         }
-        transcript
+        Some(transcript)
     }
 
-    /// Keeps the checkpoint's quotes if there is room. If not, their messages are loaded on every turn.
-    pub fn note_quotes(&mut self, transcript: &Transcript, checkpoint: Option<&Checkpoint>) {
-        let mut ranks = super::Ranks::of(transcript);
-        let mut is_whole = true;
-        for span in spans(checkpoint) {
+    /// Quotes are kept if there is room. If not, their messages are loaded on every turn.
+    pub fn write_text(&mut self, transcript: &Transcript, checkpoint: &Checkpoint, last: Option<&Ledger>) {
+        self.quoted = fingerprint_of_spans(Some(checkpoint));
+        if let Some(last) = last.filter(|last| last.quoted == self.quoted && last.condensed == self.condensed) {
+            (self.text, self.key, self.is_shared) = (last.text.clone(), last.key, last.is_shared);
+            return;
+        }
+        self.text = transcript.outline.letters(0..self.condensed).into();
+        let (mut ranks, mut is_whole) = (super::Ranks::of(transcript), true);
+        for span in spans(Some(checkpoint)) {
             let quoted = span.quoted(&mut ranks);
             is_whole &= quoted.len() == span.len;
-            self.quotes += quoted;
+            self.text += quoted;
         }
-        let room = LEDGER_BYTES.saturating_sub(self.outline.len());
-        if is_whole && text::json_len(&self.quotes) <= room {
-            self.quoted = fingerprint_of_spans(checkpoint);
-        } else {
-            self.quotes.clear();
+        if !is_whole || text::json_len(&self.text) > LEDGER_BYTES {
+            self.text.truncate(2 * self.condensed);
+            self.quoted = Hash::default();
         }
+        self.key = Hash::of(&self.text);
     }
 
     pub fn note_anchors(&mut self, transcript: &Transcript, state: &State) {
@@ -99,8 +117,8 @@ impl Ledger {
 
     /// Later code indexes by these.
     pub(super) fn is_plausible(&self) -> bool {
-        self.passed.len <= self.outline.len() / 2
-            && Outline::is_valid(&self.outline)
+        self.passed.len <= self.condensed
+            && self.condensed < 1 << 28
             && self.system_messages.max(self.messages) <= MAX_MESSAGES
             && self.passed_raw <= 500_000_000
             && self.standing.iter().all(|&(from, to)| from < to && to <= self.messages)

@@ -10,7 +10,7 @@ const MARGIN: usize = 2;
 
 impl Engine {
     /// `None` while a request needs the whole history.
-    pub(super) fn ledger(&self) -> Option<Ledger> {
+    pub(super) fn ledger(&self, last: Option<&Ledger>) -> Option<Ledger> {
         let (transcript, checkpoint) = (&self.transcript, self.state.decisions.checkpoint()?);
         let first_message = transcript.source(checkpoint.upto.checked_sub(MARGIN)?);
         let (start, tail_start) = (transcript.entries_before(first_message), transcript.entries.tail_start());
@@ -19,7 +19,7 @@ impl Engine {
         let mut ledger = Ledger {
             passed: Anchor::at(transcript, start),
             passed_raw: total([raw, self.raw_of(tail_start..start)]).saturating_sub(self.raw_of(start..tail_start)),
-            outline: transcript.outline.letters(0..checkpoint.upto).into(),
+            condensed: checkpoint.upto,
             system_messages: transcript.system_messages(),
             messages: transcript.messages(),
             standing: self.standing(&checkpoint.kept, start),
@@ -29,7 +29,8 @@ impl Engine {
             ..Ledger::default()
         };
         ledger.note_anchors(transcript, &self.state);
-        ledger.note_quotes(transcript, Some(checkpoint));
+        // After reading the store from its start, nothing of the last ledger is relied on.
+        ledger.write_text(transcript, checkpoint, last.filter(|_| transcript.assumed() > 0));
         (start > 0).then_some(ledger)
     }
 

@@ -6,6 +6,7 @@ use crate::base::order;
 use crate::engine::Engine;
 use crate::history::{Entry, Transcript, total};
 use crate::reading::own_calls::has_own_call;
+use crate::select::recall::Recall;
 use crate::settings::Settings;
 use std::ops::Range;
 
@@ -37,6 +38,8 @@ pub struct Loading {
     pub(super) stage_bytes: usize,
     /// The raw tokens of the entries before the transcript's tail.
     pub passed_raw: u32,
+    /// A search that is under way, and the first entry that it has yet to see.
+    pub(super) search: Option<(Recall, usize)>,
 }
 
 impl Loading {
@@ -69,12 +72,13 @@ impl Engine {
     /// Goes on from the ledger if there is one and the store is long enough, and otherwise from the first message.
     pub(super) fn start_reading(&mut self, rereads: bool) {
         let Some(loading) = &mut self.loading else { return };
+        loading.search = None;
         let resumed = self
             .state
             .ledger
             .as_ref()
             .filter(|_| !rereads)
-            .map(|ledger| (ledger, ledger.transcript(self.state.decisions.checkpoint())));
+            .and_then(|ledger| Some((ledger, ledger.transcript(self.state.decisions.checkpoint())?)));
         match resumed {
             Some((ledger, transcript)) if transcript.messages() < loading.length => {
                 let live =
@@ -100,7 +104,7 @@ impl Engine {
         if read < loading.length {
             return Some(vec![(read, loading.length.min(read + loading.slice_len()))]);
         }
-        let condensed = self.state.ledger.as_ref().map_or("", |ledger| &ledger.outline);
+        let condensed = self.state.ledger.as_ref().map_or("", |ledger| ledger.outline());
         if !std::mem::replace(&mut loading.is_checked, true)
             && self.transcript.outline.letters(0..condensed.len() / 2) != condensed
         {

@@ -6,6 +6,7 @@
 mod catch_up;
 mod ledger;
 mod loading;
+mod search;
 
 pub use loading::Loading;
 
@@ -14,7 +15,7 @@ use crate::base::error::Result;
 use crate::base::hash::Hash;
 use crate::history::Transcript;
 use crate::request::Record;
-use crate::state::{State, Summary};
+use crate::state::{Ledger, State, Summary};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -83,7 +84,7 @@ impl Engine {
             }
             let ledger = self.state.ledger.take();
             let before = Snapshot::of(self);
-            let step = self.attempt();
+            let step = self.attempt(ledger.as_ref());
             let (missed, lacks_chain) = (self.transcript.entries.take_missed(), self.transcript.take_lack_of_chain());
             let is_discarded = lacks_chain || !missed.is_empty();
             if is_discarded || step.is_err() {
@@ -103,7 +104,7 @@ impl Engine {
     }
 
     /// `None` after a stage of catching up.
-    fn attempt(&mut self) -> Result<Option<Step>> {
+    fn attempt(&mut self, ledger: Option<&Ledger>) -> Result<Option<Step>> {
         self.note_whether_same_history();
         self.sync();
         match self.backlog() {
@@ -112,7 +113,7 @@ impl Engine {
             catch_up::Backlog::Until(horizon) => return self.catch_up(horizon),
         }
         let step = self.advance(|_, _| {})?;
-        self.state.ledger = self.ledger();
+        self.state.ledger = self.ledger(ledger);
         Ok(Some(step))
     }
 }
