@@ -1,7 +1,7 @@
 import { useRef, useState } from 'react';
 import { createRoot } from 'react-dom/client';
 import { ContextPanel } from './context-panel.tsx';
-import { Message } from './message.tsx';
+import { Message, type Fate } from './message.tsx';
 import { forgetChat } from './saved-chat.ts';
 import { useCompactedChat } from './use-compacted-chat.ts';
 
@@ -12,7 +12,10 @@ function Chat({ onNewChat }: { onNewChat(): void }) {
   const isReplying = status === 'submitted' || status === 'streaming';
   const isBusy = isReplying || isCompacting;
   const isUnanswered = !isBusy && messages.at(-1)?.role === 'user';
-  const fates = new Map(report?.removed.map(({ index, how }) => [index, how]));
+  const fates = new Map<number, Fate>(report?.removed.map(({ index, how }) => [index, how]));
+  for (const { index } of report?.recalled ?? []) fates.set(index, 'recalled');
+  const recalled = messages.filter((_, index) => fates.get(index) === 'recalled');
+  const lastAsked = messages.findLastIndex(({ role }) => role === 'user');
 
   function send() {
     if (isBusy || !draft.trim()) return;
@@ -38,6 +41,7 @@ function Chat({ onNewChat }: { onNewChat(): void }) {
               key={message.id}
               message={message}
               fate={fates.get(index)}
+              recalled={index === lastAsked ? recalled : []}
               isArriving={isReplying && index === messages.length - 1}
               isLocked={isBusy}
               onEdit={(text) => void sendMessage({ text, messageId: message.id })}

@@ -3,10 +3,14 @@ import type { Removed } from 'context-compactor';
 import { useState } from 'react';
 import type { ChatMessage } from './saved-chat.ts';
 
+export type Fate = Removed['how'] | 'recalled';
+
 interface Props {
   message: ChatMessage;
   /** What the last request did with it, unless it was sent whole. */
-  fate: Removed['how'] | 'recalled' | undefined;
+  fate: Fate | undefined;
+  /** The earlier messages that were brought back for this one. */
+  recalled: ChatMessage[];
   isArriving: boolean;
   isLocked: boolean;
   onEdit(text: string): void;
@@ -16,9 +20,12 @@ interface Props {
 const FATES = { condensed: 'Condensed', shortened: 'Sent only in part', mended: 'Mended', recalled: 'Recalled for your last message' };
 const EARLY_ENDS: Partial<Record<FinishReason, string>> = { length: 'at the length limit', 'content-filter': "by the provider's content filter" };
 
-export function Message({ message: { role, parts, metadata }, fate, isArriving, isLocked, onEdit, onRegenerate }: Props) {
+const textOf = ({ parts }: ChatMessage) => parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+
+export function Message({ message, fate, recalled, isArriving, isLocked, onEdit, onRegenerate }: Props) {
   const [edited, setEdited] = useState<string>();
-  const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+  const { id, role, metadata } = message;
+  const text = textOf(message);
   const isCutOff = role === 'assistant' && !isArriving && metadata?.finishReason !== 'stop';
 
   if (edited !== undefined) {
@@ -38,8 +45,14 @@ export function Message({ message: { role, parts, metadata }, fate, isArriving, 
     );
   }
   return (
-    <li className={role} data-fate={fate}>
+    <li id={id} className={role} data-fate={fate}>
       <p>{text || '…'}</p>
+      {recalled.length > 0 && (
+        <nav aria-label="Recalled messages">
+          <small>Recalled for this:</small>
+          {recalled.map((earlier) => <a key={earlier.id} href={`#${earlier.id}`}>{textOf(earlier)}</a>)}
+        </nav>
+      )}
       <footer>
         {isCutOff && <small className="problem">Cut off {EARLY_ENDS[metadata?.finishReason ?? 'other'] ?? 'before its end'}</small>}
         {fate && <small className="fate">{FATES[fate]}</small>}

@@ -23,13 +23,13 @@ export function useCompactedChat() {
     maxTokens: 6_000,
     reserveTokens: 50,
     summarize,
+    onCompaction: ({ phase }) => setCompacting(phase === 'start'),
     state: saved.state,
   }));
   const latest = useRef<{ controller: AbortController; overflow: unknown }>(undefined);
 
   async function compact(history: ChatMessage[], options: CompactOptions) {
     latest.current = { controller: new AbortController(), overflow: options.overflow };
-    setCompacting(true);
     try {
       const request = await compactor.compact(history, { ...options, signal: latest.current.controller.signal });
       setReport(request.report);
@@ -37,8 +37,6 @@ export function useCompactedChat() {
     } catch (error) {
       // The provider's own words say more than ours about a limit that only it knows.
       throw error instanceof CompactorError ? (options.overflow ?? error) : error;
-    } finally {
-      setCompacting(false);
     }
   }
 

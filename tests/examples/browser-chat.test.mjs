@@ -7,11 +7,11 @@ import { root } from '../../scripts/shell.mjs';
 import { agentRequests, providerFor } from '../support/agent-run.mjs';
 import { launchBrowser, openPage } from '../support/browser.mjs';
 import { listen } from '../support/listen.mjs';
-import { SUMMARY, isCallback, isSummary, syntheticModel } from '../support/provider/synthetic-model.mjs';
+import { SUMMARY, isCallback, isSummary } from '../support/provider/synthetic-model.mjs';
 import { startVite } from '../support/vite.mjs';
+import { ASIDE, atLength, withAside } from '../www/replies.mjs';
 
 const TURNS = 14;
-const atLength = (request) => (isCallback(request) ? syntheticModel(request) : { text: syntheticModel(request).text.repeat(4) });
 
 const sse = (...events) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
 const textEvent = (text) => sse({ type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text } });
@@ -184,7 +184,7 @@ test('the browser chat', async (t) => {
     reply = atLength;
   });
 
-  await t.test('compacts on request with a focus, and says why a summary failed or was stopped', async (t) => {
+  await t.test('compacts on request with a focus, and says why a summary failed or was stopped', async () => {
     await newChat(7);
     const held = new Promise((resolve) => faults.push(resolve));
     await button('Compact now').click();
@@ -196,9 +196,7 @@ test('the browser chat', async (t) => {
     await page.getByLabel('Focus').fill('the deposit and the notice period');
     await button('Compact now').click();
     await page.getByText(/^Compacted from/).waitFor();
-    await t.test('gives the focus to the summariser', { todo: 'the engine does not pass `instructions` on yet' }, () => {
-      assert.ok(provider.requests.findLast(isSummary).text.includes('the deposit and the notice period'));
-    });
+    assert.ok(provider.requests.findLast(isSummary).text.includes('the deposit and the notice period'));
     await say('Thanks');
     assert.ok(sent().text.includes(SUMMARY));
 
@@ -207,6 +205,21 @@ test('the browser chat', async (t) => {
     await button('Compact now').click();
     await page.locator('.warning:has-text("This key may not use that model.")').waitFor();
     assert.equal(await page.locator('vite-error-overlay').count(), 0);
+  });
+
+  await t.test('marks the messages that were brought back for a question', async () => {
+    await newChat(1);
+    reply = withAside;
+    await say('Tell me about the cellar.');
+    for (let turn = 1; turn <= TURNS; turn++) await say(`Question ${turn}?`);
+    assert.ok(!sent().text.includes(ASIDE));
+    await say('Where did you say that the stopcock is?');
+    assert.ok(sent().text.includes(ASIDE));
+    const recalled = page.locator('li[data-fate=recalled]', { hasText: ASIDE });
+    assert.match(await recalled.innerText(), /Recalled/);
+    await page.getByRole('link', { name: ASIDE }).click();
+    const { y } = await recalled.boundingBox();
+    assert.ok(y > 0 && y < page.viewportSize().height);
   });
 
   await t.test('serves no caller but its own page', async () => {

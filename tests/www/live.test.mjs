@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { SUMMARY, isCallback, isClassify, isSummary, syntheticModel } from '../support/provider/synthetic-model.mjs';
+import { SUMMARY, isCallback, isClassify, isSummary } from '../support/provider/synthetic-model.mjs';
 import { KEY, chatWithProvider, say } from './live-chat.mjs';
+import { ASIDE, atLength, withAside } from './replies.mjs';
 import { MARKUP, isInjected, numberIn, storedBy, useSite } from './site.mjs';
 
 const visit = await useSite();
 
-const atLength = (request) => (isCallback(request) ? syntheticModel(request) : { text: syntheticModel(request).text.repeat(4) });
 const contents = ({ body }) => body.messages.map(({ content }) => content);
 
 test('a chat compacts through real callbacks, and its key goes only to the endpoint', async (t) => {
@@ -91,4 +91,13 @@ test('a message that had to be shortened says so in the chat', async (t) => {
   await say(page, 'Hello');
   await say(page, Array.from({ length: 900 }, (_, line) => `Clause ${line} of the lease.`).join('\n'));
   assert.match(await page.innerText('#chat-log'), /sent only part of it/);
+});
+
+test('what is brought back for a question is told in the chat and shown in the prompt', async (t) => {
+  const { page } = await chatWithProvider(t, visit, { reply: withAside });
+  await page.fill('#live-ceiling', '6000');
+  for (const text of ['Hello.', 'Tell me about the cellar.', ...Array.from({ length: 14 }, (_, turn) => `Question ${turn}?`)]) await say(page, text);
+  await say(page, 'Where did you say that the stopcock is?');
+  assert.match(await page.locator('.exchange').last().innerText(), /Brought back/);
+  assert.ok((await page.textContent('#live-prompt .message')).includes(ASIDE));
 });

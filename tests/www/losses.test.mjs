@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { MARKUP, act, chooseFile, goToTurn, isInjected, savedPrompt, shownTurn, useSite } from './site.mjs';
+import { MARKUP, act, chooseFile, goToTurn, isInjected, savedPrompt, settled, shownTurn, useSite } from './site.mjs';
 
 const visit = await useSite();
 const { page } = await visit();
@@ -51,4 +51,17 @@ test('a message that the record quotes whole is not called removed', async () =>
   await page.press('#history-list', 'Home');
   const tagOf = (index) => page.textContent(`#history-list-${index} .tag.plain`);
   assert.deepEqual([await tagOf(4), await tagOf(6)], ['quoted', 'removed']);
+});
+
+test('the long chat lists what was brought back, and shows it in the history and the prompt', async () => {
+  await page.reload();
+  await settled(page);
+  await act(page, page.click('[data-run=chat]'));
+  await act(page, page.locator('#recall-list button').last().click());
+  assert.match(await page.innerText('#decision'), /Brought back/);
+  assert.match(await page.innerText('#prompt [aria-selected=true]'), /Brought back/);
+  const turn = await shownTurn(page);
+  await act(page, page.click('[data-jump=recalled]'));
+  assert.notEqual(await shownTurn(page), turn);
+  assert.match(await page.innerText('#decision'), /Brought back/);
 });

@@ -2,7 +2,7 @@
 import { CompactorError, type Policy, type Report } from 'context-compactor';
 import { byId, setAlert } from '../dom.ts';
 import { fillPolicySelect } from '../policies.ts';
-import { grouped, inPageWords, messageOf } from '../wording.ts';
+import { counted, grouped, inPageWords, messageOf } from '../wording.ts';
 import { Exchange, clearLog } from './chat-log.ts';
 import { Conversation, type ChatSettings } from './conversation.ts';
 import type { ChatMessage } from './endpoint.ts';
@@ -25,8 +25,9 @@ function readSettings(): ChatSettings {
 }
 
 /** What the person chatting should know about a request. */
-function* eventsOf({ compacted, tokens, tokensBefore, removed }: Report, history: ChatMessage[]): Generator<string> {
+function* eventsOf({ compacted, tokens, tokensBefore, removed, recalled }: Report, history: ChatMessage[]): Generator<string> {
   if (compacted) yield `▼ Compacted from ${grouped(tokensBefore)} to ${grouped(tokens)} tokens`;
+  if (recalled.length > 0) yield `↩ Brought back text from ${counted(recalled.length, 'earlier message')}`;
   if (removed.some(({ index, how }) => index === history.length - 1 && how === 'shortened')) yield 'Your message is too long for the ceiling, so the model was sent only part of it.';
 }
 

@@ -9,7 +9,7 @@ export interface Prompt {
   report: Report;
 }
 
-/** Lists a request in the order that the model reads it, and opens its record or else its last message. */
+/** Lists a request in the order that the model reads it, and opens what it recalls, or its record, or else its last message. */
 export function showPrompt(browser: MessageBrowser, { system, tools, messages, report }: Prompt): void {
   const preamble: Item[] = [];
   if (tools) preamble.push({ value: tools, speaker: 'tools', tags: [], note: 'The tool definitions, sent beside the messages.' });
@@ -34,5 +34,7 @@ export function showPrompt(browser: MessageBrowser, { system, tools, messages, r
     }
     return item;
   });
-  browser.show([...preamble, ...items], preamble.length + (recordAt >= 0 ? recordAt : messages.length - 1));
+  const recalledAt = report.recalled.length > 0 ? items.findLastIndex(({ tone }) => tone === 'recalled') : -1;
+  const opened = [recalledAt, recordAt].find((index) => index >= 0) ?? messages.length - 1;
+  browser.show([...preamble, ...items], preamble.length + opened);
 }

@@ -21,7 +21,8 @@ function quotedIn(record: string): (message: unknown) => boolean {
   };
 }
 
-function fateOf({ how, ref }: Removed, isQuoted: boolean): { tag: string; note: string } {
+function fateOf({ how, ref, index }: Removed, { recalled }: Report, isQuoted: boolean): { tag: string; note: string } {
+  if (recalled.some((back) => back.index === index)) return { tag: '↩ brought back', note: `It was condensed, and this turn brought text back from it; recall it as ${ref}.` };
   if (how !== 'condensed') return { tag: how, note: `It was ${how}; recall it as ${ref}.` };
   return isQuoted ? { tag: 'quoted', note: `The record quotes it whole; recall it as ${ref}.` } : { tag: 'removed', note: `It was condensed; recall it as ${ref}.` };
 }
@@ -33,7 +34,7 @@ export function historyItems(messages: unknown[], lifetimes: Sorted[], report: R
   const isQuoted = quotedIn(report.record.text);
   const history = lifetimes.map(({ index, category, reason }): Item => {
     const removal = removals.get(index);
-    const fate = removal && fateOf(removal, isQuoted(messages[index]));
+    const fate = removal && fateOf(removal, report, isQuoted(messages[index]));
     const tags: Item['tags'] = [[LIFETIMES[category], category]];
     if (fate) tags.unshift([fate.tag, 'plain']);
     if (needed.has(index)) tags.unshift(['Needed', 'bad']);

@@ -60,7 +60,7 @@ export class Inspector {
   #showHistory({ transcript, step, wholeTokens, lifetimes, prompt: { report } }: Inspected): void {
     byId('history-size').textContent = `${counted(step.upTo, 'message')}, ${counted(wholeTokens, 'token')} if sent whole`;
     byId('lifetimes').replaceChildren(...lifetimeBar(lifetimes));
-    this.#history.show(historyItems(transcript.messages, lifetimes, report, step), step.missing[0]?.heldBy.index ?? lifetimes.length - 1);
+    this.#history.show(historyItems(transcript.messages, lifetimes, report, step), step.missing[0]?.heldBy.index ?? report.recalled[0]?.index ?? lifetimes.length - 1);
   }
 
   #showRequest({ transcript: { tools }, turn, step, prompt: { system, messages, report } }: Inspected): void {

@@ -1,39 +1,10 @@
-// Blind steps: the list of them, and what one of them was missing.
-import type { MissingText, ReplayRun } from 'context-compactor/replay';
-import { byId, element } from '../dom.ts';
-import { counted, grouped } from '../wording.ts';
+// What a blind step was missing.
+import type { MissingText } from 'context-compactor/replay';
+import { element } from '../dom.ts';
+import { counted } from '../wording.ts';
 
 /** More than this many are folded away, so that the prompt stays in view. */
 const EXPLAINED_AT_ONCE = 2;
-
-export class LossList {
-  readonly #list = byId('loss-list');
-  readonly #onPick: (turn: number) => void;
-  #buttons = new Map<number, HTMLElement>();
-
-  constructor(onPick: (turn: number) => void) {
-    this.#onPick = onPick;
-  }
-
-  show({ policy, turns }: ReplayRun): void {
-    this.#buttons = new Map();
-    for (const [turn, { missing }] of turns.entries()) {
-      if (missing.length === 0) continue;
-      const button = element('button', { type: 'button' },
-        element('span', { class: 'muted' }, `Turn ${grouped(turn + 1)}`),
-        element('code', {}, missing[0].text),
-        missing.length > 1 && element('span', { class: 'muted' }, 'and more'));
-      button.addEventListener('click', () => this.#onPick(turn));
-      this.#buttons.set(turn, button);
-    }
-    byId('losses-title').textContent = `What ${policy} lost`;
-    this.#list.replaceChildren(...[...this.#buttons.values()].map((button) => element('li', {}, button)));
-  }
-
-  mark(current: number): void {
-    for (const [turn, button] of this.#buttons) button.ariaCurrent = String(turn === current);
-  }
-}
 
 function quotation(title: string, { index, excerpt }: MissingText['heldBy'], text: string, onOpen: (index: number) => void): HTMLElement {
   const open = element('button', { type: 'button', class: 'link' }, `message ${index}`);

@@ -5,11 +5,11 @@ import { byId, element } from '../dom.ts';
 import { fillLineKey } from '../policies.ts';
 import { abbreviated, counted, dollars, grouped, inPageWords } from '../wording.ts';
 import { Chart, type Measure } from './chart.ts';
-import { LossList } from './losses.ts';
 import { possibleRows } from './rows.ts';
 import { nameOf } from './sources.ts';
 import { PolicyTable } from './table.ts';
 import { TradeOff, type Choice } from './trade-off.ts';
+import { TurnLists } from './turn-lists.ts';
 import { TurnPicker } from './turn-picker.ts';
 import { showNoVerdict, showVerdict } from './verdict.ts';
 import type { Opened, Settings, Source } from './worker.ts';
@@ -39,7 +39,7 @@ export class Results {
   readonly tradeOff: TradeOff;
   readonly #table: PolicyTable;
   readonly #picker: TurnPicker;
-  readonly #losses: LossList;
+  readonly #lists: TurnLists;
   readonly #tokenChart: Chart;
   readonly #costChart: Chart;
 
@@ -53,7 +53,7 @@ export class Results {
     this.tradeOff = new TradeOff(onChoose);
     this.#table = new PolicyTable((policy) => onChoose({ policy }));
     this.#picker = new TurnPicker(onTurn);
-    this.#losses = new LossList(reveal);
+    this.#lists = new TurnLists(reveal);
     this.#tokenChart = new Chart(byId('token-chart'), TOKENS, onPoint);
     this.#costChart = new Chart(byId('cost-chart'), COST, onPoint);
   }
@@ -68,20 +68,20 @@ export class Results {
     this.#table.show(result);
   }
 
-  showPolicy({ result, settings: { retention } }: Replayed, policy: Policy): void {
+  showPolicy({ transcript, result, settings: { retention } }: Replayed, policy: Policy): void {
     const [run, runs] = [runUnder(policy, result), possibleRows(result)];
     showVerdict(run, result, retention);
     this.#table.mark(policy);
     this.#tokenChart.show({ runs, policy, ceiling: result.maxTokens });
     this.#costChart.show({ runs, policy });
     this.tradeOff.plot(result, { policy, retention });
-    this.#losses.show(run);
+    this.#lists.show(run, transcript.messages);
     this.#picker.show(run.turns, result.baseline.turns.length);
   }
 
   showTurn(turn: number): void {
     this.#picker.turn = turn;
-    this.#losses.mark(turn);
+    this.#lists.mark(turn);
     for (const chart of [this.#tokenChart, this.#costChart]) chart.markTurn(turn);
   }
 

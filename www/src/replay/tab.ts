@@ -22,9 +22,9 @@ interface Due {
 
 const TYPING_PAUSE_MS = 400;
 
-/** The turn that a run opens on: its first loss, or else its first compaction. */
+/** The turn that a run opens on: its first loss, or else its first recall or compaction. */
 function mostTelling(turns: ReplayTurn[]): number {
-  const firsts = [turns.findIndex(({ blind }) => blind), turns.findIndex(({ compacted }) => compacted)];
+  const firsts = (['blind', 'recalled', 'compacted'] as const).map((flag) => turns.findIndex((turn) => turn[flag]));
   return firsts.find((turn) => turn >= 0) ?? turns.length - 1;
 }
 

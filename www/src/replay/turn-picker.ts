@@ -2,7 +2,7 @@ import type { ReplayTurn } from 'context-compactor/replay';
 import { byId } from '../dom.ts';
 import { grouped } from '../wording.ts';
 
-type Flag = 'compacted' | 'cacheMiss' | 'blind';
+type Flag = 'compacted' | 'cacheMiss' | 'blind' | 'recalled';
 
 /** The slider and buttons that move through a run. Turns count from 0 here, and from 1 on screen. */
 export class TurnPicker {
