@@ -56,16 +56,22 @@ export const DETAILS: Detail[] = [
     asked: { ask: 'When is the hygiene inspection again? I need to write to the council.', reply: 'It was moved to 23 April. Quote case FH/3318/B when you write.' },
   },
   {
-    told: { ask: 'My trial loaf finally worked: 78% water, 2.1% salt, and fourteen hours in the fridge.', reply: 'Congratulations. Bake it the same way three more times before you trust it.' },
-    asked: { ask: 'I have lost my notes. How much water and salt went into the trial loaf that worked?', reply: 'You used 78% water, 2.1% salt, and fourteen hours in the fridge.' },
+    told: {
+      ask: 'Can you give me a rye loaf to try this weekend?',
+      reply: 'Here is one that forgives a beginner.\n\nThe night before, stir your starter into warm water and leave it covered.\n\nFor the rye loaf, mix 640 g of dark rye flour, 545 g of water, 13 g of salt and 9 g of caraway.\n\nScrape it into a greased tin, and let it rise until the top cracks.\n\nBake it for 65 minutes at 215 degrees, and wait a whole day before you cut it.',
+    },
+    asked: { ask: 'I have lost the rye loaf recipe that you gave me. How much flour, water and caraway was it?', reply: 'For the rye loaf, mix 640 g of dark rye flour, 545 g of water, 13 g of salt and 9 g of caraway.' },
   },
   {
     told: { ask: 'The bank agreed a loan of £26,500 over five years. The agreement is LN-4471-0925.', reply: 'Well done. Draw it only as the bills arrive, if they allow that.' },
     asked: { ask: 'The insurer wants to know about my borrowing. What did the bank lend me?', reply: '£26,500 over five years, under agreement LN-4471-0925.' },
   },
   {
-    told: { ask: 'The electrician says that the supply must go up to three phases. The network has it as job NW-88120.', reply: 'Chase that one early, because such work is often what delays an opening.' },
-    asked: { ask: 'Still no word about the power being upgraded. What do I quote when I ring?', reply: 'Ask about job NW-88120, the change to three phases.' },
+    told: {
+      ask: 'How many loaves would I have to sell to break even?',
+      reply: 'Let us work it through roughly.\n\nRent, wages, power and the loan come to about £1,935 a week.\n\nA loaf leaves you about £2.85 once its ingredients are paid for.\n\nSo you break even at 679 loaves a week, or 114 on each of six days.\n\nCoffee and pastries will carry part of that, so treat it as the worst case.',
+    },
+    asked: { ask: 'My partner asks where we break even. What did you work out?', reply: 'Rent, wages, power and the loan come to about £1,935 a week.\nSo you break even at 679 loaves a week, or 114 on each of six days.' },
   },
 ];
 
