@@ -21,7 +21,7 @@ function Meter({ tokens, threshold, maxTokens }: Report) {
 
 function describe({ tokens, threshold, maxTokens, removed }: Report) {
   const condensed = removed.filter(({ how }) => how === 'condensed').length;
-  const size = `${figure(tokens)} of ${figure(maxTokens)} tokens; compacts at ${figure(threshold)} or sooner.`;
+  const size = `${figure(tokens)} of ${figure(maxTokens)} tokens${threshold < maxTokens ? `; compacts by ${figure(threshold)}` : ''}.`;
   return condensed > 0 ? `${size} ${figure(condensed)} ${condensed === 1 ? 'message' : 'messages'} condensed.` : size;
 }
 

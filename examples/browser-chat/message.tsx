@@ -48,10 +48,10 @@ export function Message({ message, fate, recalled, isArriving, isLocked, onEdit,
     <li id={id} className={role} data-fate={fate}>
       <p>{text || '…'}</p>
       {recalled.length > 0 && (
-        <nav aria-label="Recalled messages">
-          <small>Recalled for this:</small>
+        <details>
+          <summary>Recalled {recalled.length} earlier {recalled.length === 1 ? 'message' : 'messages'}</summary>
           {recalled.map((earlier) => <a key={earlier.id} href={`#${earlier.id}`}>{textOf(earlier)}</a>)}
-        </nav>
+        </details>
       )}
       <footer>
         {isCutOff && <small className="problem">Cut off {EARLY_ENDS[metadata?.finishReason ?? 'other'] ?? 'before its end'}</small>}

@@ -84,7 +84,7 @@ test('the browser chat', async (t) => {
   await t.test('has a meter of the request against the threshold and the ceiling', async () => {
     const [tokens, threshold, ceiling] = await page.getByRole('meter').evaluate(({ value, high, max }) => [value, high, max]);
     assert.ok(Math.abs(tokens / sent().tokens - 1) < 0.3, `${tokens} for ${sent().tokens}`);
-    assert.ok(threshold < ceiling && tokens < ceiling && ceiling === 6_000);
+    assert.ok(threshold > 0 && threshold <= ceiling && tokens < ceiling && ceiling === 6_000);
   });
 
   await t.test('keeps the chat across a reload, and regenerates from the same request with no new summary', async () => {
@@ -217,6 +217,7 @@ test('the browser chat', async (t) => {
     assert.ok(sent().text.includes(ASIDE));
     const recalled = page.locator('li[data-fate=recalled]', { hasText: ASIDE });
     assert.match(await recalled.innerText(), /Recalled/);
+    await page.getByText(/^Recalled \d+ earlier/).click();
     await page.getByRole('link', { name: ASIDE }).click();
     const { y } = await recalled.boundingBox();
     assert.ok(y > 0 && y < page.viewportSize().height);

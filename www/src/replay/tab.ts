@@ -22,10 +22,10 @@ interface Due {
 
 const TYPING_PAUSE_MS = 400;
 
-/** The turn that a run opens on: its first loss, or else its first recall or compaction. */
+/** The turn that a run opens on: its first loss, or else its last recall, which reaches furthest back, or its first compaction. */
 function mostTelling(turns: ReplayTurn[]): number {
-  const firsts = (['blind', 'recalled', 'compacted'] as const).map((flag) => turns.findIndex((turn) => turn[flag]));
-  return firsts.find((turn) => turn >= 0) ?? turns.length - 1;
+  const choices = [turns.findIndex(({ blind }) => blind), turns.findLastIndex(({ recalled }) => recalled > 0), turns.findIndex(({ compacted }) => compacted)];
+  return choices.find((turn) => turn >= 0) ?? turns.length - 1;
 }
 
 export class ReplayTab {

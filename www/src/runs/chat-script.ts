@@ -75,6 +75,16 @@ export const DETAILS: Detail[] = [
   },
 ];
 
+export const SUPPLIERS: [name: string, goods: string][] = [
+  ['Fellside Dairy', 'unsalted butter, lamination butter, whole milk, double cream, buttermilk, cream cheese, mature cheddar, soured cream, natural yoghurt, mascarpone, oat drink, ricotta'],
+  ['Marlowe Packaging', 'baguette sleeves, kraft carriers, cake boxes, greaseproof sheets, cup lids, napkins, wooden forks, twine, sticky labels, muffin cases, sandwich wraps, till rolls'],
+  ['Orchard Lane Produce', 'cooking apples, rhubarb, lemons, red onions, rosemary, vine tomatoes, blueberries, pears, spinach, carrots, plums, garlic'],
+  ['Tern Dry Goods', 'sultanas, flaked almonds, poppy seeds, cinnamon, cardamom, cocoa, caster sugar, walnuts, sesame, treacle, vanilla paste, pistachios'],
+  ['Brightwell Hygiene', 'sanitiser, blue roll, oven cleaner, hand soap, mop heads, bin liners, hairnets, blue plasters, descaler, scourers, aprons, probe wipes'],
+  ['Copperpot Equipment', 'dough scrapers, loaf tins, cooling racks, oven peels, scoring blades, piping bags, tart rings, rolling pins, sieves, timers, oven gloves, flour bins'],
+  ['Kiln Street Roasters', 'house espresso, decaf beans, filter roast, breakfast tea, peppermint tea, drinking chocolate, chai syrup, milk jugs, tampers, knock boxes, grinder burrs, water filters'],
+];
+
 export const SUBJECTS = `the opening menu, pricing a loaf, the weekend rota, hiring a first baker, training counter staff, choosing a till, taking card payments, the coffee machine,
   paper bags and boxes, allergen labels, unsold bread, the window display, seating, the queue, a loyalty card, wholesale to cafés, a market stall, online orders, celebration cakes,
   the seasonal range, a vegan range, lunchtime sandwiches, the shop's name, a logo, a website, social media, leaflets, the launch day, local newspapers, customer reviews, complaints,

@@ -1,11 +1,11 @@
 // A person plans a bakery over some weeks, and keeps asking about things that were said long before.
 import type { Transcript } from 'context-compactor/replay';
-import { DETAILS, LEASE, LEASE_QUESTIONS, SUBJECTS, type Exchange } from './chat-script.ts';
+import { DETAILS, LEASE, LEASE_QUESTIONS, SUBJECTS, SUPPLIERS, type Exchange } from './chat-script.ts';
 import { Random } from './random.ts';
 import { Recorder } from './recorder.ts';
 
 const SYSTEM = 'You help people plan a small business. Be practical, and give figures and references exactly as you were told them.';
-const SESSIONS = 10;
+const SESSIONS = 11;
 /** A detail is asked about this many sessions after it came up. */
 const SESSIONS_UNTIL_ASKED = 4;
 const DAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
@@ -32,6 +32,19 @@ function smallTalk(random: Random, subject: string): Exchange {
   return { ask, reply: advice(random, subject) };
 }
 
+/** A pasted price list, and a later question about one line of it. */
+function priceList(random: Random, [supplier, goods]: (typeof SUPPLIERS)[number]): { told: Exchange; asked: Exchange } {
+  const items = goods.split(', ').map((name) => ({
+    name,
+    line: `${name}: order code ${supplier.slice(0, 3).toUpperCase()}-${random.between(10_000, 99_999)}, £${(random.between(400, 6000) / 100).toFixed(2)} a case, ${random.between(1, 6)} working days`,
+  }));
+  const wanted = random.pick(items);
+  return {
+    told: { ask: `${supplier} sent their price list.\n\n${items.map(({ line }) => line).join('\n')}`, reply: 'Those look like ordinary trade prices. Ask what they would do for a standing order.' },
+    asked: { ask: `I need to order ${wanted.name} from ${supplier}. What was the code?`, reply: `Their list has this:\n${wanted.line}` },
+  };
+}
+
 export function chatRun(): Transcript {
   const random = new Random(41);
   const log = new Recorder({ format: 'anthropic', model: 'claude-sonnet-4-6', system: SYSTEM, tools: {} }, random);
@@ -40,15 +53,18 @@ export function chatRun(): Transcript {
     log.agent(reply);
   };
   const subjects = random.sample(SUBJECTS, SUBJECTS.length);
+  const lists = SUPPLIERS.map((supplier) => priceList(random, supplier));
   const chatFor = (turns: number): void => subjects.splice(0, turns).forEach((subject) => say(smallTalk(random, subject)));
 
   say({ ask: 'I am opening a small bakery in the spring, and I would like to think it through with you over the next few weeks.', reply: 'Gladly. Tell me things as they come up, and ask whatever is on your mind.' });
   chatFor(1);
   say(LEASE);
   for (let session = 0; session < SESSIONS; session++) {
-    const steps = [DETAILS[session]?.told, DETAILS[session - 2]?.corrected, DETAILS[session - SESSIONS_UNTIL_ASKED]?.asked, LEASE_QUESTIONS[session - (SESSIONS - LEASE_QUESTIONS.length)]];
-    for (const step of steps) {
-      chatFor(2);
+    const earlier = session - SESSIONS_UNTIL_ASKED;
+    const told = [DETAILS[session]?.told, lists[session]?.told, DETAILS[session - 1]?.corrected];
+    const asked = [DETAILS[earlier]?.asked, lists[earlier]?.asked, LEASE_QUESTIONS[session - (SESSIONS - LEASE_QUESTIONS.length)]];
+    for (const step of [...told, ...asked]) {
+      chatFor(1);
       if (step) say(step);
     }
     log.pause(random.between(1, 3) * 24 * 60);
