@@ -15,7 +15,7 @@ const STEPS = 40;
 const TASK = 'Read the ledger pages in order. Never change a page.';
 const SUMMARY = 'Goal: read the ledger pages in order, and change none.';
 const NOTE = 'I compared each entry with those on the page before it, and the totals of this ledger still agree with each other.';
-const pageOf = (page) => Array.from({ length: 45 }, (_, line) => `entry ${page}-${line} moved ${page * 97 + line * 13} crates from depot ${line % 7} to yard ${page % 5}`).join('\n');
+const pageOf = (page) => Array.from({ length: 70 }, (_, line) => `entry ${page}-${line} moved ${page * 97 + line * 13} crates from depot ${line % 7} to yard ${page % 5}`).join('\n');
 
 const pi = (api, model) => ({
   package: '@earendil-works/pi-coding-agent@1.12.0',
@@ -79,7 +79,7 @@ const scriptedModel = (read) => (request) => {
   if (asksForSummary(request)) return { text: SUMMARY };
   const { lastCall, toolNames } = request;
   if (toolNames.length === 0) return { text: 'A title' };
-  const page = lastCall ? Number(/entry (\d+)-44 /.exec(lastCall.result)?.[1]) : 0;
+  const page = lastCall ? Number(/entry (\d+)-69 /.exec(lastCall.result)?.[1]) : 0;
   if (Number.isNaN(page)) return { text: `A page could not be read: ${lastCall.result}` };
   return page < STEPS ? { text: `Page ${page + 1} is next. ${NOTE}`, calls: [read(`page-${page + 1}.txt`)] } : { text: `All ${STEPS} pages are read.` };
 };
