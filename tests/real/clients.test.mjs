@@ -33,7 +33,7 @@ const CLIENTS = {
     package: '@openai/codex@0.177.4',
     command: ['codex', 'exec', '--skip-git-repo-check', '-s', 'workspace-write', TASK],
     env: { LOCAL_KEY: 'dummy' },
-    maxTokens: 24_000,
+    maxTokens: 21_000,
     settings: (url) => ['.codex/config.toml', `model = "scripted"
       model_provider = "local"
       check_for_update_on_startup = false
