@@ -36,7 +36,7 @@ pub const TOOLS: [Tool; 3] = [
             "Get back the original text of an earlier message that was condensed or shortened. ",
             "It is the text as it was then: files and records may have changed since.",
         ],
-        argument: ["query", "A reference such as m12kq, or a short piece of exact text to search for."],
+        argument: ["query", "A reference such as m12kq, or keywords or exact text to search for."],
     },
     Tool {
         name: REMEMBER,
