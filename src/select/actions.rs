@@ -22,7 +22,7 @@ const PRINTED_BYTES: usize = 50;
 /// Words that suggest a command which only checks the work. A wrong guess ranks it lower.
 const CHECKS: &[&str] = &["test", "lint", "check", "build", "vet", "tsc", "clippy", "view", "list", "status"];
 const COPIED_BYTES: usize = 2500;
-const INCOMPLETE: &str = "Earlier ones are left out: do not take this list for all that was done.\n";
+const INCOMPLETE: &str = "Earlier ones may be left out: do not take this list for all that was done.\n";
 const NOTE: &str = "Oldest first, each with how it ended.";
 
 #[derive(Default)]
@@ -88,7 +88,7 @@ impl Lister<'_, '_> {
     fn take(&mut self, line: Option<Line>, list: &mut Vec<Item>, frame: Budget) -> bool {
         let Some(line) = line else { return false };
         let text = match line {
-            Line::File(_, _, file) => format!("- {}\n", markup::quoted(file.path)),
+            Line::File(_, _, file) => format!("- {}\n", markup::quoted(&file.shown_path)),
             Line::Action(action) => format!("- {}\n", describe(self.inputs, action)),
             Line::Earlier(earlier) => earlier.text.clone(),
         };
@@ -149,8 +149,8 @@ impl Evidence {
         let mut deeds =
             newest_first().filter(|action| !only_looks(action)).map(Line::Action).chain(earlier(Topic::Action));
         let mut looks = newest_first().filter(|action| only_looks(action)).take(MOST_LOOKS).map(Line::Action);
-        let mut changed = listed(Topic::Changed, |file| &file.changes);
-        let mut examined = listed(Topic::Examined, |file| if file.changes.is_empty() { &file.looks } else { &[] });
+        let mut changed = listed(Topic::Changed, |file| if file.is_changed { &file.changes } else { &[] });
+        let mut examined = listed(Topic::Examined, |file| if file.is_changed { &[] } else { &file.looks });
 
         // Taken by turns, so that no list starves the others.
         let bytes_to_copy = if inputs.gap.len > 0 { usize::MAX } else { COPIED_BYTES };
@@ -163,19 +163,24 @@ impl Evidence {
         };
         let (mut evidence, mut goes_on) = (Evidence::default(), [true; 4]);
         let (action_frame, file_frame) = (block_cost(markup::ACTIONS, NOTE), block_cost(markup::CHANGED, ""));
+        // What an earlier record had no room for cannot be read again.
+        let mut is_partial = inputs.carried_record().is_some() || inputs.gap.len > 0 || reading.range.start > 0;
         while goes_on.contains(&true) {
+            let deed = if goes_on[0] { deeds.next() } else { None };
+            let has_deed = deed.is_some();
             goes_on = [
-                goes_on[0] && lister.take(deeds.next(), &mut evidence.actions, action_frame),
+                lister.take(deed, &mut evidence.actions, action_frame),
                 goes_on[1] && lister.take(changed.next(), &mut evidence.changed, file_frame),
                 goes_on[2] && lister.take(looks.next(), &mut evidence.actions, action_frame),
                 goes_on[3] && lister.take(examined.next(), &mut evidence.examined, file_frame),
             ];
+            is_partial |= has_deed && !goes_on[0];
         }
         for list in [&mut evidence.changed, &mut evidence.examined, &mut evidence.actions] {
             list.reverse();
             list.sort_by_key(|item| item.entry);
         }
-        if deeds.next().is_some() && !evidence.actions.is_empty() {
+        if is_partial && !evidence.actions.is_empty() {
             evidence.actions.insert(0, Item::of_words(Topic::Frame, 0, INCOMPLETE.into()));
         }
         evidence

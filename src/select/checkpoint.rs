@@ -99,7 +99,7 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     }
     let is_shown = |line: &Item| {
         let line = line.text(&mut writer.ranks);
-        shown.iter().any(|&file| line.strip_prefix("- ").is_some_and(|path| path.trim_end() == files.list[file].path))
+        shown.iter().any(|&file| line.strip_prefix("- ").is_some_and(|path| path.trim_end() == files.list[file].shown_path))
     };
     items.extend(evidence.into_items(is_shown));
     items.extend(said);

@@ -16,7 +16,7 @@ use crate::base::text::{self as plain};
 use crate::history::{PartId, markup};
 use crate::settings::ToolRule;
 use paths::Paths;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 
 /// A result that a tool gave to this many different changes is its usual acknowledgement, in whatever language.
@@ -36,8 +36,9 @@ pub enum Doubt {
 }
 
 pub struct File<'t> {
-    /// As a call last spelt it.
+    /// As a call last spelt it, and after any directory that the call went into.
     pub path: &'t str,
+    pub shown_path: Cow<'t, str>,
     pub named_in: PartId,
     resolved: String,
     pub text: FileText<'t>,
@@ -45,6 +46,8 @@ pub struct File<'t> {
     /// The entries of the calls that read it and that changed it, in order.
     pub looks: Vec<usize>,
     pub changes: Vec<usize>,
+    /// One of those changes rests on more than a result that the tool often gives, which may be its usual refusal.
+    pub is_changed: bool,
 }
 
 impl File<'_> {
@@ -97,7 +100,11 @@ impl<'t> Files<'t> {
             action.outcome == Outcome::Unknown && action.intent.touches.iter().any(|touch| touch.effect.is_change())
         };
         let mut times: FxHashMap<Hash, usize> = FxHashMap::default();
-        for action in actions.iter().filter(is_unproven).filter(|action| action.times == 1) {
+        // A tool that says so plainly when it works means something else by any other answer.
+        let worked = actions.iter().filter(|action| action.outcome == Outcome::Worked && !action.intent.only_looks);
+        let plain_tools: FxHashSet<_> = worked.map(|action| action.name).collect();
+        let is_counted = |action: &&Action| action.times == 1 && !plain_tools.contains(action.name);
+        for action in actions.iter().filter(is_unproven).filter(is_counted) {
             *times.entry(shape(action)).or_default() += 1;
         }
         for (index, action) in actions[..reading.actions_before(upto)].iter().enumerate() {
@@ -119,19 +126,23 @@ impl<'t> Files<'t> {
 
     fn file(&mut self, directory: &str, path: &'t str, named_in: PartId) -> usize {
         let resolved = self.paths.resolve(directory, path);
+        let shown_path = paths::spelt(directory, path);
         let index = *self.by_path.entry(resolved.clone()).or_insert(self.list.len());
         if index == self.list.len() {
             self.list.push(File {
                 path,
+                shown_path,
                 named_in,
                 resolved,
                 text: FileText::default(),
                 doubts: Vec::new(),
                 looks: Vec::new(),
                 changes: Vec::new(),
+                is_changed: false,
             });
-        } else if path.len() >= self.list[index].path.len() {
-            (self.list[index].path, self.list[index].named_in) = (path, named_in);
+        } else if shown_path.len() >= self.list[index].shown_path.len() {
+            let file = &mut self.list[index];
+            (file.path, file.shown_path, file.named_in) = (path, shown_path, named_in);
         }
         index
     }
@@ -265,6 +276,7 @@ impl<'t> Files<'t> {
         }
         let file = &mut self.list[place];
         file.changes.push(action.call.entry);
+        file.is_changed |= action.outcome == Outcome::Worked || is_shell || action.output.trim().is_empty();
         match effect {
             Effect::Edits(hunks) => hunks.iter().for_each(|hunk| file.text.edit(hunk, action.call, &mut self.gone)),
             Effect::Writes(lines) => {

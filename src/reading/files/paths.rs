@@ -2,6 +2,7 @@
 
 use crate::reading::Action;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
 
 fn is_absolute(path: &str) -> bool {
     path.starts_with(['/', '\\', '~']) || path.as_bytes().get(1) == Some(&b':')
@@ -24,6 +25,11 @@ fn joined(directory: &str, path: &str) -> String {
     }
     let start = if directory.is_empty() { path } else { directory };
     if start.starts_with(['/', '\\']) { "/" } else { "" }.to_owned() + &steps.join("/")
+}
+
+/// A path as the record gives it. After `cd lib`, a bare `a.py` would pass for another file.
+pub fn spelt<'t>(directory: &str, path: &'t str) -> Cow<'t, str> {
+    if directory.is_empty() || is_absolute(directory) { path.into() } else { joined(directory, path).into() }
 }
 
 pub struct Paths {

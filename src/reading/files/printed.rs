@@ -3,6 +3,9 @@
 use crate::base::text;
 use crate::reading::intent::{Print, lines_of};
 
+/// A harness may trim this many blank lines off a range, which then only seems to reach the end of its file.
+const TRIMMED_BLANKS: usize = 2;
+
 /// Lines of a file, as one read showed them.
 pub struct Printed<'t> {
     pub path: &'t str,
@@ -121,7 +124,7 @@ fn read_file<'t>(mut open: Printed<'t>, most: Option<u32>, lines: &[&'t str], fi
     }
     // Viewers stop at a round number of lines without saying so.
     let may_be_capped = open.lines.len().is_multiple_of(500);
-    open.is_last =
-        !was_cut && !may_be_capped && most.is_none_or(|most| most != u32::MAX && open.lines.len() < most as usize);
+    let fell_short = |most: u32| most != u32::MAX && open.lines.len() + TRIMMED_BLANKS < most as usize;
+    open.is_last = !was_cut && !may_be_capped && most.is_none_or(fell_short);
     add(open);
 }

@@ -77,6 +77,12 @@ fn is_plain_path(word: &str) -> bool {
     !word.is_empty() && word.len() < 400 && !word.contains(['*', '$', '`', '?', '{', '\n', '|'])
 }
 
+/// `-i`, alone or among other short options as in `-Ei` and `-0pi`.
+fn asks_in_place(word: &str) -> bool {
+    let letters = word.strip_prefix('-').unwrap_or("").trim_start_matches(|letter| "0Ealnprsuwz".contains(letter));
+    letters.starts_with('i') || word.starts_with("--in-place")
+}
+
 fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
     let (program, operands) = (program(command), operands(command));
     let has = |options: &[&str]| command.words.iter().any(|word| options.iter().any(|option| word.starts_with(option)));
@@ -86,7 +92,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         ("cd", [directory]) if intent.touches.is_empty() && intent.directory.is_empty() => {
             (intent.directory, looks) = (directory, true)
         }
-        ("sed" | "perl", [_, files @ ..]) if has(&["-i", "-pi", "-0pi", "--in-place"]) => {
+        ("sed" | "perl", [_, files @ ..]) if command.words.iter().any(|word| asks_in_place(word)) => {
             touched.extend(files.iter().map(|file| (*file, Effect::Changes)));
             intent.sweeps |= files.is_empty();
         }
@@ -99,6 +105,11 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         ("git", [verb, ..]) if BOOKKEEPING_GIT.contains(verb) => {}
         ("git", ["checkout" | "switch", _]) if has(&["-b", "-c"]) => {}
         ("git", _) => intent.sweeps = true,
+        ("awk", _) if has(&["-i"]) => {}
+        ("sort" | "tree", _) if has(&["-o", "--output"]) => {}
+        ("uniq", [_, _]) => {}
+        ("fd", _) if has(&["-x", "-X", "--exec"]) => intent.sweeps = true,
+        ("tar" | "7z", _) => intent.sweeps = true,
         ("find", _) if has(&["-delete", "-exec"]) => intent.sweeps = true,
         _ if program.is_empty() || SILENT.contains(&program) || LOOKING.contains(&program) => looks = true,
         _ => {
