@@ -20,7 +20,7 @@ const LEAST_SAVING: u32 = 3000;
 /// How far a rewrite may put the run's bill above that of never compacting, as a share of it.
 const LARGEST_BET: f64 = 0.1;
 /// How many times the cost of a rewrite it waits for, at usual prices.
-const PATIENCE: f64 = 1.0;
+const PATIENCE: f64 = 1.2;
 /// A cheap cache makes it wait up to this many times as long.
 const MOST_PATIENCE: f64 = 4.0;
 /// Of the tokens that leave, the share that a record keeps, until this conversation's own records show otherwise.

@@ -9,7 +9,6 @@ use super::writer::Writer;
 use super::{Allowance, Contents, SummarySource, earlier, part_of};
 use crate::base::estimate::estimate;
 use crate::base::text;
-use crate::history::markup;
 use crate::reading::files::Files;
 use crate::reading::{Inputs, Reading, pins};
 use crate::state::{Anchor, Checkpoint, Item, Passage, ShownSummary, State};
@@ -83,10 +82,12 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     budget.lend(contents.words, |budget| dialogue.keep_words(budget));
     budget.lend(unless_summarized(contents.reports), |budget| dialogue.keep_reports(budget));
     budget.lend(contents.replies, |budget| dialogue.keep_replies(budget));
+    if contents.actions.share == 0.0 || contents.summary_is_enough && summarized == cut {
+        return Passage { items: dialogue.into_items() };
+    }
     let files = Files::replay(&reading, cut, inputs.carried_record());
-    let evidence = budget.lend(unless_summarized(contents.actions), |budget| {
-        Evidence::choose(inputs, &reading, &files, &earlier, (cut, &kept), budget)
-    });
+    let evidence = budget
+        .lend(contents.actions, |budget| Evidence::choose(inputs, &reading, &files, &earlier, (cut, &kept), budget));
 
     let quoted: Vec<_> = dialogue.quoted().collect();
     let said = dialogue.into_items();
@@ -99,7 +100,9 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     }
     let is_shown = |line: &Item| {
         let line = line.text(&mut writer.ranks);
-        shown.iter().any(|&file| line.strip_prefix("- ").is_some_and(|path| path.trim_end() == files.list[file].shown_path))
+        shown
+            .iter()
+            .any(|&file| line.strip_prefix("- ").is_some_and(|path| path.trim_end() == files.list[file].shown_path))
     };
     items.extend(evidence.into_items(is_shown));
     items.extend(said);

@@ -57,6 +57,15 @@ impl<'t> Writer<'t> {
         self.quote_less(id, quoted, Margin::None);
     }
 
+    /// A name, after a space. One that follows another in the same part takes only a few bytes.
+    pub fn name(&mut self, id: PartId, name: &str) {
+        self.words(" ");
+        match self.span(id, name, Margin::None) {
+            Some(span) => self.item.segments.push(Segment::Quote(span)),
+            None => self.words(name),
+        }
+    }
+
     pub fn quote_less(&mut self, id: PartId, quoted: &str, margin: Margin) {
         let is_worth_a_span = quoted.len() >= SHORTEST_SPAN || margin != Margin::None;
         match is_worth_a_span.then(|| self.span(id, quoted, margin)).flatten() {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// For checkpoints and summaries. The rest of the state, facts aside, stays under 20 KiB by its own caps.
 const DECISION_BYTES: usize = 44 * 1024;
-/// That leaves room for the summary that it shows and for the next one.
-const CHECKPOINT_BYTES: usize = 25 * 1024;
+/// With the summary that it shows. That leaves room for the next summary.
+const CHECKPOINT_BYTES: usize = 34 * 1024;
 const MOST_KEPT: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -92,7 +92,8 @@ impl Checkpoint {
     }
 
     pub fn spare_bytes(&self) -> usize {
-        CHECKPOINT_BYTES.saturating_sub(self.stored_bytes())
+        CHECKPOINT_BYTES
+            .saturating_sub(self.stored_bytes() + self.summary.map_or(0, |summary| summary.bytes + summary.bytes / 16))
     }
 
     pub fn shows(&self, summary: &Summary) -> bool {

@@ -289,7 +289,7 @@ impl<'t> Files<'t> {
                 for file in self
                     .with_text
                     .iter()
-                    .map(|&file| file)
+                    .copied()
                     .filter(|&file| paths::is_within(&self.list[file].resolved, &target))
                     .collect::<Vec<_>>()
                 {

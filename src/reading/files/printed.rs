@@ -23,15 +23,15 @@ pub struct Split<'t> {
 
 /// Whether a line is a harness's word that it left something out.
 fn is_cut_notice(line: &str) -> bool {
-    let has_sign = || {
-        ["truncated", "omitted", "elided", "more lines", "Showing lines", "clipped"]
-            .iter()
-            .any(|sign| text::contains(line, sign))
+    const SIGNS: [&str; 6] = ["truncated", "omitted", "elided", "more lines", "Showing lines", "clipped"];
+    // This runs on every line of every file, so the rare marks are looked for first.
+    let is_set_off = match line.as_bytes().first() {
+        Some(b'[' | b'<' | b'(' | b'.' | b'-') => true,
+        Some(b'T') if line.starts_with("Total output lines") => return true,
+        Some(b'W' | b'I') if text::starts_with_any(line, &["warning", "important"]) => true,
+        _ => !line.is_ascii() && line.contains('…'),
     };
-    let is_set_off = line.contains('…')
-        || line.starts_with(['[', '<', '(', '.', '-'])
-        || text::starts_with_any(line, &["warning", "important"]);
-    is_set_off && has_sign() || line.starts_with("Total output lines")
+    is_set_off && SIGNS.iter().any(|sign| text::contains(line, sign))
 }
 
 /// `first_line_of` gives a file's line by number, where it is known from before.

@@ -12,10 +12,7 @@ const LABEL: f32 = 32.0;
 const GAP: f32 = 5.0;
 const GAP_IN_FILE: f32 = 90.0;
 /// A name by itself says less than one in its line, so it has to be this much likelier to be needed.
-const BARE_NAME_MARKUP: f32 = 1.5;
-/// A step may need lines and names at once, so the three models' chances do not simply add up.
-const NAME_WEIGHT: f32 = 1.0;
-const TEXT_WEIGHT: f32 = 1.0;
+const BARE_NAME_MARKUP: f32 = 2.0;
 /// Blind steps hardly register what a look-up found, so this is set by reading the records of support and research runs:
 /// the start of an answer stays for about this many turns at the usual bar.
 const ANSWER_TURNS: f32 = 60.0;
@@ -53,15 +50,14 @@ impl Worth {
                 None => chances.extend(
                     pool.chunks[source.chunks.clone()]
                         .iter()
-                        .map(|chunk| reader.of_text(source, chunk).chance(&weights::TEXT) * TEXT_WEIGHT),
+                        .map(|chunk| reader.of_text(source, chunk).chance(&weights::TEXT)),
                 ),
             }
         }
         let mut names = vec![Vec::new(); pool.chunks.len()];
         for (place, name) in pool.usage.names.iter().enumerate().filter(|(_, name)| !name.is_in_prompt) {
             if let Some(home) = name.home {
-                names[home]
-                    .push((place, reader.of_name(name, &pool.chunks[home]).chance(&weights::NAME) * NAME_WEIGHT));
+                names[home].push((place, reader.of_name(name, &pool.chunks[home]).chance(&weights::NAME)));
             }
         }
         Worth { chunks: chances, names }

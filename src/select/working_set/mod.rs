@@ -10,9 +10,10 @@ mod write;
 use super::budget::Budget;
 use super::writer::Writer;
 use crate::base::cost::USUAL_CARRYING_SHARE;
+use crate::base::text;
 use crate::history::PartId;
 use crate::reading::files::Files;
-use crate::reading::{Effect, Inputs, Reading};
+use crate::reading::{Effect, Inputs, Intent, Reading};
 use crate::request::Record;
 use crate::state::{Checkpoint, Item, Passage, State, Topic};
 use choose::Worth;
@@ -21,7 +22,7 @@ use std::ops::Range;
 
 /// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
 /// This and the markup below were chosen on recorded runs; see `docs/benchmarks.md`.
-const USUAL_BAR: f32 = 5.0e-5;
+const USUAL_BAR: f32 = 6.0e-5;
 /// A note has less time than the record to pay for being written.
 const NOTE_MARKUP: f32 = 1.3;
 const LEAST_STEPS_SERVED: f32 = 0.02;
@@ -117,8 +118,14 @@ pub fn reminder(
     let edits = |action: &crate::reading::Action| {
         action.intent.touches.iter().any(|touch| matches!(touch.effect, Effect::Edits(_)))
     };
-    if !Reading::of(transcript, new.min(transcript.len())..transcript.len(), inputs.settings).actions.iter().any(edits)
-    {
+    let latest = Reading::of(transcript, new.min(transcript.len())..transcript.len(), inputs.settings);
+    let mut paths = latest
+        .actions
+        .iter()
+        .filter(|action| edits(action))
+        .flat_map(|action| &action.intent.touches)
+        .map(|touch| touch.path);
+    if paths.all(|path| was_changed(inputs, path, checkpoint.upto..latest.range.start)) {
         return None;
     }
     let reading = super::checkpoint::read(inputs, state, checkpoint.upto);
@@ -134,4 +141,15 @@ pub fn reminder(
         best(inputs, &reading, &files, &scope, budget, bar(inputs, state) * NOTE_MARKUP);
     *items.first_mut()? = Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into());
     (served >= LEAST_STEPS_SERVED).then_some(Passage { items })
+}
+
+/// Whether a call in `range` has changed the file already. If so, what it called for was weighed then.
+fn was_changed(inputs: &Inputs, path: &str, range: Range<usize>) -> bool {
+    inputs.transcript.parts(range).rev().any(|(_, part)| {
+        let Some(call) = part.call().filter(|_| text::contains(part.plain(), path)) else { return false };
+        Intent::of_call(&call.name, part.arguments())
+            .touches
+            .iter()
+            .any(|touch| touch.path == path && touch.effect.is_change())
+    })
 }

@@ -2,10 +2,10 @@
 
 use super::choose::Choice;
 use super::pool::{Kind, Pool, Source};
-use crate::base::text;
+use crate::base::text::{self, names::names};
 use crate::history::markup;
 use crate::reading::files::{Doubt, File, Files};
-use crate::reading::{Inputs, Reading};
+use crate::reading::{Inputs, Outcome, Reading};
 use crate::select::writer::{Writer, block};
 use crate::state::{Item, Topic};
 use std::ops::Range;
@@ -60,7 +60,13 @@ impl Page<'_, '_> {
         later.dedup();
         for &action in &later[later.len().saturating_sub(MOST_DOUBTS)..] {
             let action = &self.reading.actions[action];
-            let line = format!("{} → {}", action.brief(100), text::one_line(&action.gist(60), 120));
+            // How a command ended says little about a file, whereas a tool's answer is all there is to go by.
+            let is_command = !action.intent.command.is_empty() && action.outcome != Outcome::Failed;
+            let line = if is_command {
+                action.brief(100)
+            } else {
+                format!("{} → {}", action.brief(100), text::one_line(&action.gist(60), 120))
+            };
             writer.echo_action(
                 &format!("{}May have changed since, by: {}\n", markup::CAUTION, markup::quoted(&line)),
                 action,
@@ -146,10 +152,21 @@ impl Page<'_, '_> {
         if let Some(number) = next_line {
             writer.words(&format!(" until line {number}"));
         }
-        let names = left_out.flat_map(|chunk| &self.choice.outline[chunk]);
-        for (nth, &place) in names.enumerate() {
-            writer.words(if nth == 0 { " with " } else { " " });
-            writer.words(self.pool.usage.names[place].text);
+        let mut lead = " with";
+        for chunk in left_out.filter(|&chunk| !self.choice.outline[chunk].is_empty()) {
+            let mut wanted: Vec<_> =
+                self.choice.outline[chunk].iter().map(|&place| self.pool.usage.names[place].text).collect();
+            for row in &self.pool.rows[self.pool.chunks[chunk].rows.clone()] {
+                for name in names(row.text) {
+                    if let Some(place) = wanted.iter().position(|wanted| *wanted == name) {
+                        wanted.swap_remove(place);
+                        if !lead.is_empty() {
+                            writer.words(std::mem::take(&mut lead));
+                        }
+                        writer.name(row.id, name);
+                    }
+                }
+            }
         }
         writer.words(">\n");
     }

@@ -169,16 +169,8 @@ impl Item {
         text
     }
 
-    /// At most what it takes in stored state.
     pub fn stored_bytes(&self) -> usize {
-        let size = |segment: &Segment| match segment {
-            Segment::Words(words) => 3 + text::json_len(words) - usize::from(words.len() < 32),
-            Segment::Quote(span) => {
-                let digits = |number: usize| (usize::BITS - number.leading_zeros()).div_ceil(7).max(1) as usize;
-                ([span.rank << 5, span.entry, span.start, span.len].map(digits).iter().sum::<usize>() * 4).div_ceil(3)
-            }
-        };
-        6 + self.segments.iter().map(size).sum::<usize>()
+        packing::stored_bytes(std::slice::from_ref(self))
     }
 }
 
@@ -189,7 +181,7 @@ impl Passage {
     }
 
     pub fn stored_bytes(&self) -> usize {
-        self.items.iter().map(Item::stored_bytes).sum()
+        packing::stored_bytes(&self.items)
     }
 
     /// The items of a list, without their bullets.

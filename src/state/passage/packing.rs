@@ -15,6 +15,8 @@ const MARGINS: [Margin; 4] = [Margin::None, Margin::LineNumber, Margin::Sign, Ma
 const ITEM: usize = 0;
 const WORDS: usize = 1;
 const SPAN: usize = 2;
+/// A space, then a span a little further on in the part of the last one. Outlines have hundreds of these.
+const NEXT_NAME: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Packed {
@@ -39,29 +41,57 @@ fn read_number(bytes: &mut &[u8]) -> Option<usize> {
     Some(digits.iter().rev().fold(0, |number, &byte| number << 7 | usize::from(byte & 0x7f)))
 }
 
-fn pack(passage: &Passage) -> Packed {
-    let (mut words, mut steps) = (String::new(), Vec::new());
-    for item in &passage.items {
-        write_numbers(&[(item.topic as usize) << 3 | usize::from(item.is_silent) << 2 | ITEM, item.entry], &mut steps);
-        for segment in &item.segments {
-            match segment {
-                Segment::Words(own) => {
-                    write_numbers(&[own.len() << 2 | WORDS], &mut steps);
-                    words.push_str(own);
-                }
-                Segment::Quote(span) => {
-                    let head = span.rank << 5 | (span.margin as usize) << 3 | usize::from(span.is_unpacked) << 2 | SPAN;
-                    write_numbers(&[head, span.entry, span.start, span.len], &mut steps);
-                }
+/// How far `span` starts after `last`, if both are alike and in one part.
+fn distance(last: &Span, span: &Span) -> Option<usize> {
+    let is_alike = Span { start: span.start, len: span.len, ..*last } == *span;
+    if is_alike { span.start.checked_sub(last.start + last.len) } else { None }
+}
+
+fn pack_item(item: &Item, words: &mut String, steps: &mut Vec<u8>) {
+    write_numbers(&[(item.topic as usize) << 3 | usize::from(item.is_silent) << 2 | ITEM, item.entry], steps);
+    let (mut segments, mut last) = (&item.segments[..], None);
+    while let [segment, rest @ ..] = segments {
+        segments = rest;
+        match (segment, rest) {
+            (Segment::Words(own), [Segment::Quote(span), after @ ..])
+                if own == " " && last.and_then(|last| distance(last, span)).is_some() =>
+            {
+                write_numbers(
+                    &[last.and_then(|last| distance(last, span)).unwrap_or(0) << 2 | NEXT_NAME, span.len],
+                    steps,
+                );
+                (segments, last) = (after, Some(span));
+            }
+            (Segment::Words(own), _) => {
+                write_numbers(&[own.len() << 2 | WORDS], steps);
+                words.push_str(own);
+            }
+            (Segment::Quote(span), _) => {
+                let head = span.rank << 5 | (span.margin as usize) << 3 | usize::from(span.is_unpacked) << 2 | SPAN;
+                write_numbers(&[head, span.entry, span.start, span.len], steps);
+                last = Some(span);
             }
         }
     }
+}
+
+/// What items take in stored state.
+pub fn stored_bytes(items: &[Item]) -> usize {
+    let (mut words, mut steps) = (String::new(), Vec::new());
+    items.iter().for_each(|item| pack_item(item, &mut words, &mut steps));
+    crate::base::text::json_len(&words) + (steps.len() * 4).div_ceil(3)
+}
+
+fn pack(passage: &Passage) -> Packed {
+    let (mut words, mut steps) = (String::new(), Vec::new());
+    passage.items.iter().for_each(|item| pack_item(item, &mut words, &mut steps));
     Packed { words, steps: STANDARD.encode(steps) }
 }
 
 fn unpack(packed: &Packed) -> Option<Passage> {
     let steps = STANDARD.decode(&packed.steps).ok()?;
     let (mut steps, mut words, mut items) = (&steps[..], &packed.words[..], Vec::<Item>::new());
+    let mut last: Option<Span> = None;
     while !steps.is_empty() {
         let mut next = || read_number(&mut steps);
         let head = next()?;
@@ -78,8 +108,17 @@ fn unpack(packed: &Packed) -> Option<Passage> {
                 let span =
                     Span { entry, rank: head >> 5, is_unpacked: flag, start, len, margin: MARGINS[head >> 3 & 3] };
                 items.last_mut()?.segments.push(Segment::Quote(span));
+                last = Some(span);
             }
-            _ => return None,
+            _ => {
+                let span = Span {
+                    start: (last?.start + last?.len).checked_add(head >> 2).filter(|&start| start < 1 << 28)?,
+                    len: next()?,
+                    ..last?
+                };
+                items.last_mut()?.segments.extend([Segment::Words(" ".into()), Segment::Quote(span)]);
+                last = Some(span);
+            }
         }
     }
     words.is_empty().then_some(Passage { items })
@@ -105,7 +144,8 @@ mod tests {
     fn a_passage_comes_back_whole_and_a_cut_one_is_refused() {
         let span = Span { entry: 199_999, rank: 300, is_unpacked: true, start: 70_000, len: 5, margin: Margin::Sign };
         let mut file = Item::of_words(Topic::File, 7, "語 ".into());
-        file.segments.push(Segment::Quote(span));
+        let next = Span { start: 70_020, ..span };
+        file.segments.extend([Segment::Quote(span), Segment::Words(" ".into()), Segment::Quote(next)]);
         let passage =
             Passage { items: vec![file, Item { is_silent: true, ..Item::of_words(Topic::Said, 0, "a".into()) }] };
         let mut packed = pack(&passage);
