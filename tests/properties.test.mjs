@@ -1,8 +1,8 @@
-// Random conversations against the eight promises.
+// Random conversations against the ten promises.
 // CASES=100000 makes a long run, SEED=17 runs that one case, and both together run CASES from SEED on.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { runCase } from './support/conversations/scenario.mjs';
+import { runCase } from './support/conversations/cases.mjs';
 
 const first = Number(process.env.SEED ?? 0);
 const cases = Number(process.env.CASES ?? (process.env.SEED ? 1 : 2500));

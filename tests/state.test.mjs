@@ -195,6 +195,7 @@ for (const sameOpening of [false, true]) {
     const task = sameOpening ? 'Fix the parser.' : undefined;
     const { session: theirs } = await compacted(format, { seed: 1, task });
     await theirs.remember(FACT);
+    await theirs.send();
     const summarize = recorded(() => 'Our own summary of our own work.');
     const ours = new Session(format, { ...theirs.options, summarize, seed: 2, task, state: stored(theirs.compactor.state) });
     const results = [await ours.send(), await ours.skip(50).work(2)];

@@ -1,6 +1,6 @@
 //! The four lifetimes. `sort` reports them, and a compaction acts on the same ones.
 
-use super::files::Files;
+use super::files::{Doubt, File, Files};
 use super::{Action, Inputs, Outcome, Reading, Structure, Voice, Yield, closes_request, pins, voice};
 use crate::history::PartId;
 use crate::settings::ToolRule;
@@ -82,6 +82,15 @@ fn reason_to_drop(reading: &Reading, files: &Files, action: &Action, id: PartId)
     if let Some((file, later)) = read.iter().find_map(|file| Some((file, is_later(&file.changes)?))) {
         return format!("superseded: message {} changes {}", message(later), file.path);
     }
+    // The later calls that named a file or may have changed it, with no proof of what they did.
+    let later_doubt = |file: &&File| match file.doubts.last()? {
+        Doubt::MayHaveChanged(later) if reading.actions[*later].call.entry > action.call.entry => Some(*later),
+        _ => None,
+    };
+    let doubted = read.iter().find_map(|file| Some((file, later_doubt(file)?)));
+    if let Some((file, later)) = doubted.filter(|(_, later)| files.attempts.contains(later)) {
+        return format!("superseded: message {} may change {}", message(reading.actions[later].call.entry), file.path);
+    }
     let reason = if action.rule == Some(ToolRule::Drop) {
         "dropped by the caller's rule for this tool"
     } else if action.call == id {
@@ -91,7 +100,7 @@ fn reason_to_drop(reading: &Reading, files: &Files, action: &Action, id: PartId)
     } else if action.output.trim().is_empty() && reading.transcript.part(id).is_some_and(|part| part.unseen_tokens == 0)
     {
         "a call that led nowhere: its output is empty"
-    } else if !read.is_empty() && read.iter().all(|file| is_later(&file.looks).is_none()) {
+    } else if doubted.is_none() && !read.is_empty() && read.iter().all(|file| is_later(&file.looks).is_none()) {
         "a read that led nowhere: no later call reads or changes the file"
     } else {
         "tool output that the agent has acted on"

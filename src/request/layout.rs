@@ -11,6 +11,7 @@ use crate::history::markup;
 use crate::history::{MESSAGE_OVERHEAD, total};
 use crate::history::{PartId, Role};
 use crate::reading::Inputs;
+use crate::reading::own_calls::own_calls;
 use crate::reading::{Structure, Unanswered};
 use crate::reading::{Voice, is_typed, voice};
 use crate::state::{Checkpoint, Clip, Fact};
@@ -163,7 +164,15 @@ impl<'s, 'a> Builder<'s, 'a> {
         let ours = transcript.ours.iter().filter(|entry| live.range.contains(entry));
         let stated: FxHashSet<_> =
             ours.flat_map(|&entry| markup::fact_items(transcript.entries[entry].first_text())).collect();
+        // The agent's own call says the same, and a note would break into its turn.
+        let is_in_call = |fact: &&Fact| fact.is_agents && fact.before.is_none();
+        let mut called = FxHashSet::default();
+        if facts.clone().any(|fact| is_in_call(&fact)) {
+            let calls = own_calls(transcript, live.range.clone(), self.inputs.settings).into_iter();
+            called.extend(calls.filter(|call| live.range.contains(&call.entry)).filter_map(|call| call.fact));
+        }
         facts
+            .filter(|fact| !(is_in_call(fact) && called.contains(&*fact.text)))
             .filter(|fact| stated.is_empty() || !stated.contains(&*markup::fact_item(&fact.text)))
             .map(|fact| (fact, fact.before.filter(|&before| live.next_insertion(before).is_some()).unwrap_or(free)))
             .collect()

@@ -138,7 +138,9 @@ impl State {
             } else if let Some(entry) = stated.get(&*markup::fact_item(&fact.text)) {
                 fact.anchor = Some(Anchor::at(transcript, entry + 1));
             } else if is_restated && !fact.is_agents {
-                fact.anchor = Some(Anchor::at(transcript, self.seen.before_user.len + 1));
+                // It still follows the steps after that message, if their places are known.
+                let followed = fact.anchor.filter(|&anchor| anchor != LAPSED).map_or(0, |anchor| anchor.len);
+                fact.anchor = Some(Anchor::at(transcript, followed.max(self.seen.before_user.len + 1)));
             }
         }
         for call in calls {

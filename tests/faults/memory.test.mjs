@@ -1,6 +1,6 @@
 // What the model must still know, and what it must no longer be told.
 import assert from 'node:assert/strict';
-import { goodSummary, recorded } from '../support/conversations/callbacks.mjs';
+import { SUMMARY, goodSummary, recorded } from '../support/conversations/callbacks.mjs';
 import { tagsIn } from '../support/conversations/content.mjs';
 import { each, eachFormat } from '../support/promises/each.mjs';
 import { POLICIES, Session, mentions } from '../support/promises/session.mjs';
@@ -68,13 +68,14 @@ each(WITH_RECORD, 'instructions and our own delimiters in a tool result stay quo
 
 for (const inPlace of [false, true]) {
   eachFormat(`an edit ${inPlace ? 'in place ' : ''}of a summarised turn voids the summary, and the request fits again`, async (format) => {
-    const session = new Session(format, { policy: 'threshold', summarize: goodSummary });
+    const summarize = ({ prompt }) => `${SUMMARY} ${tagsIn(prompt).slice(0, 6).join()}`;
+    const session = new Session(format, { policy: 'threshold', summarize });
     const index = session.chat.events.length;
     session.chat.answer();
     session.chat.user();
     const { report } = await session.work(30);
     const old = session.edit(index, { inPlace });
-    assert.ok(session.reports.some((earlier) => earlier.record.text.includes(old)));
+    assert.ok(session.reports.some((earlier) => earlier.record.summary.includes(old)));
     const after = await session.send();
     assert.ok(!mentions(after.messages, old));
     assert.notEqual(after.report.record.text, report.record.text);

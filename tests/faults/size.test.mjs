@@ -86,7 +86,9 @@ each(OVERFLOWS, "a provider's overflow error makes this and later requests small
   assert.equal((await session.send({ overflow: error })).report.cause, 'overflow');
   if (error.status === 413) return;
   session.restore();
-  for (let turn = 0; turn < 40; turn++) assert.ok(session.checker.count(await session.skip(1).send()) < refused);
+  // A limit that the error did not state lapses sooner.
+  const requests = error.message.includes(refused - 500) ? 60 : 20;
+  for (let turn = 0; turn < requests; turn++) assert.ok(session.checker.count(await session.skip(1).send()) < refused);
 });
 
 eachFormat('overflow errors in a row end in cannot_fit, not in a loop', async (format) => {

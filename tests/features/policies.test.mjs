@@ -5,7 +5,7 @@ import { each, eachFormat } from '../support/promises/each.mjs';
 import { POLICIES, mentions } from '../support/promises/session.mjs';
 import { PATH, act, edit, idle, read, roomy, shell, source, untilCompacted } from './runs.mjs';
 
-const turnsIn = ({ messages }) => messages.filter(({ role }) => role === 'assistant').length;
+const turnsIn = ({ messages }) => messages.filter((message) => mentions(message, 'tool_use_id')).length;
 
 each({ 1: [1, [1, 2, 3, 3, 3, 3, 3, 3, 3]], 3: [3, [1, 2, 3, 4, 5, 3, 4, 5, 3]] }, 'sliding-window moves by its stride and calls no model', async ([stride, expected]) => {
   const [summarize, classify] = [recorded(goodSummary), recorded(() => 'stuck')];
@@ -61,11 +61,11 @@ for (const policy of ['structured', 'auto']) {
   eachFormat(`${policy} records files and commands from the calls, and decisions and plan from the summary`, async (format) => {
     const { filesExamined, filesChanged, commands, facts, decisions, plan, text } = await mendLedger({ policy, summarize: () => NOTES }, format);
     assert.deepEqual(
-      { filesExamined, filesChanged, commands: commands.slice(0, 2), facts, decisions, plan },
+      { filesExamined, filesChanged, commands: commands.slice(0, 3).map((line) => line.replace(/^m\w+ /, '')), facts, decisions, plan },
       {
         filesExamined: ['docs/rates.md'],
         filesChanged: [PATH],
-        commands: ['npm test (failed)', 'npm run lint'],
+        commands: ['edit_file src/missing.ts → Error: no such file', 'npm test → Error: 2 failing', 'npm run lint → Clean'],
         facts: ['Totals are in cents.'],
         decisions: ['Keep the parser', 'Round half up'],
         plan: ['Run the tests'],

@@ -82,7 +82,7 @@ test('finished sub-tasks, conclusions and rules are summarised, not dropped', ()
   idle(session, 4);
   assertSorted(session, 1, 'summarize', /conclusions/);
   assertSorted(session, 3, 'summarize', /finished a sub-task/);
-  assertSorted(session, 4, 'summarize', /rule/);
+  assertSorted(session, 4, 'summarize', /user's words/);
 });
 
 test('sorting changes no state', async () => {

@@ -20,13 +20,13 @@ each(['structured', 'auto'], "the summariser is sent the agent's conclusions, no
   for (const asked of [/goal/i, /constraints/i, /decisions/i, /files/i, /errors/i, /left to do/i, /exactly/, /quoted data/]) assert.match(prompt, asked);
 });
 
-each(['threshold', 'structured', 'auto'], 'names that a summary drops are put back, and outlast the next summary', async (policy) => {
+each(['threshold', 'structured', 'auto'], 'a summary is used as it was written, and is shown to the next summariser', async (policy) => {
   const summarize = recorded(() => 'The fault is in parse_invoice.');
   const session = concluded({ policy, summarize });
   for (const round of [1, 2]) {
     const { summary } = (await idle(session, 6).send({ force: true })).report.record;
     assert.equal(summarize.requests.length, round);
-    for (const name of ['ZX81QT', 'parse_invoice', 'ledger_v2.sql']) assert.equal(summary.split(name).length, 2, `${name} once in: ${summary}`);
+    assert.equal(summary, 'The fault is in parse_invoice.');
   }
   assert.ok(summarize.requests[1].prompt.includes('The fault is in parse_invoice.'));
 });
@@ -51,7 +51,8 @@ test('`messages` is the last request of a compacted run, and one instruction mor
   const { messages } = await idle(session, 5).send();
   await idle(session, 1).send({ force: true });
   const asked = summarize.requests[1].messages;
-  assert.deepEqual(asked.slice(0, -1), messages);
+  assert.deepEqual(asked.slice(0, messages.length), messages);
+  assert.deepEqual(asked.slice(messages.length).map(({ role }) => role), ['assistant', 'user']);
   assert.match(JSON.stringify(asked.at(-1)), /summary/);
 });
 

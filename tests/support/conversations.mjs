@@ -19,9 +19,17 @@ function replaceIn(holder, from, to) {
   }
 }
 
+const isReasoning = (key, value) => key === 'reasoning_content' || value?.thought || ['thinking', 'reasoning'].includes(value?.type);
+const tagsBesideReasoning = (messages) => tagsIn(JSON.stringify(messages, (key, value) => (isReasoning(key, value) ? undefined : value)));
+
 export class Conversation {
   /** What has happened so far. Replace the list to rewind or to change branch. */
   events = [];
+  /** The events that a store has dropped. */
+  lost = new Set();
+  /** A result that stands in the history for the first `count` events. */
+  #carried = { messages: [], count: 0 };
+  #rewordedTags = [];
   #serial;
 
   constructor(format, { model = DEFAULT_MODELS[format], seed = 0 } = {}) {
@@ -36,7 +44,7 @@ export class Conversation {
   get history() {
     const messages = [];
     let run;
-    for (const message of this.events.flatMap((event) => event.messages)) {
+    for (const message of [this.#carried, ...this.events.slice(this.#carried.count)].flatMap((event) => (this.lost.has(event) ? [] : event.messages))) {
       if (this.format !== 'ai-sdk-ui' || message.role !== 'assistant') {
         run = undefined;
         messages.push(message);
@@ -44,6 +52,24 @@ export class Conversation {
       else messages.push((run = { ...message, parts: [...message.parts] }));
     }
     return messages;
+  }
+
+  /** How many messages open a history that has lost some. */
+  get opening() {
+    if (this.lost.size === 0) return undefined;
+    const end = this.events.findIndex((event) => this.lost.has(event) || !['system', 'user'].includes(event.kind));
+    return this.events.slice(0, end).flatMap((event) => event.messages).length;
+  }
+
+  /** The tags of this branch that its history no longer shows. */
+  get unlistedTags() {
+    const unlisted = this.events.filter((event, index) => index < this.#carried.count || this.lost.has(event));
+    return [...this.#rewordedTags, ...unlisted.flatMap((event) => (event.tags ??= tagsIn(JSON.stringify(event.messages))))];
+  }
+
+  /** From now on, the history is this result and what follows it. */
+  feedBack(messages) {
+    this.#carried = { messages, count: this.events.length };
   }
 
   tag() {
@@ -91,12 +117,22 @@ export class Conversation {
   edit(index, { inPlace = false } = {}) {
     const event = this.events[index];
     const messages = inPlace ? event.messages : structuredClone(event.messages);
-    // Stores drop reasoning, so a change to that alone is no edit.
-    const tag = tagsIn(JSON.stringify(messages, (key, value) => (key === 'reasoning_content' || value?.thought || ['thinking', 'reasoning'].includes(value?.type) ? undefined : value))).at(-1);
+    const tag = tagsBesideReasoning(messages).at(-1);
     if (tag === undefined) return undefined;
     replaceIn(messages, tag, this.tag());
-    this.events = this.events.with(index, { ...event, messages });
+    this.events = this.events.with(index, { ...event, messages, tags: undefined });
     return tag;
+  }
+
+  /** Changes an event's reasoning alone. Stores drop reasoning, so that is no edit, and the old words may live on. */
+  reword(index) {
+    const event = this.events[index];
+    const others = tagsBesideReasoning(event.messages);
+    const tag = tagsIn(JSON.stringify(event.messages)).find((tag) => !others.includes(tag));
+    if (tag === undefined) return;
+    Object.assign(event, { messages: structuredClone(event.messages), tags: undefined });
+    replaceIn(event.messages, tag, this.tag());
+    this.#rewordedTags.push(tag);
   }
 
   #add(kind, messages, signature) {

@@ -45,6 +45,7 @@ const BREACHES = {
   'a silent loss': [/^promise 5: message 2/, (h) => resultOf(h.toSpliced(1, 2), removed(1))],
   'a wrong reference': [/^promise 5: recalling/, (h) => resultOf(h.toSpliced(1, 2), { compacted: true, removed: [1, 2].map((index) => ({ index, ref: 'm1' })) })],
   'a bad reply': [/^promise 6/, (h) => resultOf([...h, note(RUBBISH)])],
+  'a ceiling that fell for no reason': [/^promise 10/, (h) => resultOf(h, { maxTokens: 900 })],
   'text from elsewhere': [/^promise 7/, (h) => resultOf([...h, note('q9999999z')])],
 };
 
@@ -78,7 +79,7 @@ test('a change to the history is found', () => {
 test('only a pinned part that is too large excuses a failure', () => {
   const { checker, history } = checked();
   assert.deepEqual(checker.checkFailure({ history, system: 'word '.repeat(2000) }, { code: 'cannot_fit' }), []);
-  assert.match(checker.checkFailure({ history }, { code: 'cannot_fit' }).join(), /^promise 1/);
+  assert.match(checker.checkFailure({ history }, { code: 'cannot_fit' }).join(), /^promise 10/);
   assert.match(checker.checkFailure({ history }, new Error('boom')).join(), /^promise 6/);
 });
 

@@ -17,7 +17,11 @@ fn is_sentence(line: &str) -> bool {
         previous = byte;
     }
     let has_several_words = spaces >= 3 || wide >= 15;
+    // A log's line opens with a level or a date, and then gives a time or a place in a file.
+    let is_stamped = line.starts_with(|first: char| first == '[' || first.is_ascii_digit())
+        && head(line, 60).as_bytes().windows(2).any(|pair| pair[0] == b':' && pair[1].is_ascii_digit());
     has_several_words
+        && !is_stamped
         && (letters + spaces + wide) as f32 >= line.len() as f32 * LETTER_SHARE
         && !line.ends_with([';', '{', '}', '('])
 }

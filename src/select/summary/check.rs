@@ -4,7 +4,7 @@ use super::Reply;
 use super::prompt::is_instruction;
 use crate::base::text::{self, names::names, prose::word_keys};
 use crate::history::{Counter, markup};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// Keeps the state small, whatever the tokenizer.
 const MOST_BYTES: usize = 9500;
@@ -81,28 +81,34 @@ fn has_asked_form(summary: &str) -> bool {
     summary.lines().filter_map(|line| split_heading(line).0).any(|heading| !heading.eq_ignore_ascii_case("errors"))
 }
 
-/// A refusal or an error is a sentence or two, in words that any text of its language may have. So a reply must take a
-/// good share of its words from its source, and more of them than such a sentence has, unless they are names.
+/// A refusal or an error is a few sentences, in words that any text of its language may have. So a reply must take a
+/// good share of its words from its source, and more of them than chance would give. The more words the source has,
+/// the more that is.
 fn shares_enough(summary: &str, sources: &[&str]) -> bool {
     const LEAST_SHARE: f32 = 0.3;
-    /// With fewer words in common, nearly all must be, and one must be among those that the source uses most.
-    const ENOUGH_WORDS: usize = 6;
-    const FREQUENT_WORDS: usize = 12;
+    /// One in so many of the source's words is enough, within these bounds.
+    const ONE_IN: usize = 20;
+    const FEWEST_WORDS: usize = 6;
+    const MOST_WORDS: usize = 40;
+    /// An identifier, a path or an id counts for this many words, since chance seldom gives one.
+    const NAME_WORDS: usize = 4;
     const SHORTEST_WORD: usize = 4;
-    let mut uses: FxHashMap<u64, usize> = FxHashMap::default();
-    word_keys(summary, SHORTEST_WORD, |word| _ = uses.insert(word, 0));
-    let mut all: FxHashMap<u64, usize> = FxHashMap::default();
+    let (mut own, mut known) = (FxHashSet::default(), FxHashSet::default());
+    word_keys(summary, SHORTEST_WORD, |word| _ = own.insert(word));
     for item in sources.iter().flat_map(|source| markup::labelled_items(source)) {
         let said = if item.starts_with("<ctx:") { item.split_once('>').map_or(item, |(_, said)| said) } else { item };
-        word_keys(said, SHORTEST_WORD, |word| *all.entry(word).or_default() += 1);
+        word_keys(said, SHORTEST_WORD, |word| _ = known.insert(word));
     }
-    uses.iter_mut().for_each(|(word, count)| *count = all.get(word).copied().unwrap_or(0));
-    let shared = uses.values().filter(|&&count| count > 0).count();
-    let share = shared as f32 / uses.len().max(1) as f32;
-    let most_used = uses.values().copied().max().unwrap_or(0);
-    let has_frequent = shared >= 2 && all.values().filter(|&&count| count > most_used).count() < FREQUENT_WORDS;
-    let has_name = names(summary).take(16).any(|name| sources.iter().any(|source| text::contains(source, name)));
-    has_name || share >= LEAST_SHARE && shared >= ENOUGH_WORDS || share > 2.0 * LEAST_SHARE && has_frequent
+    let shared = own.iter().filter(|word| known.contains(word)).count();
+    let share = shared as f32 / own.len().max(1) as f32;
+    let own_names: FxHashSet<_> = names(summary).take(MOST_WORDS).collect();
+    let shared_names = own_names.iter().filter(|name| sources.iter().any(|source| text::contains(source, name))).count();
+    let enough = (known.len() / ONE_IN).clamp(FEWEST_WORDS, MOST_WORDS);
+    // Of a source with few words, a few words may be the whole gist.
+    let is_gist = enough == FEWEST_WORDS && shared >= 2 && share > 2.0 * LEAST_SHARE;
+    // A summary in another language shares little but names.
+    let is_about_it = share >= LEAST_SHARE || shared_names > 1;
+    is_gist || is_about_it && shared + NAME_WORDS * shared_names >= enough
 }
 
 /// The reply less our own tags and instructions, if it says anything else.

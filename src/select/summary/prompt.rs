@@ -18,7 +18,7 @@ Goal: what the user wants now.
 Constraints: every rule, preference and instruction that still holds, in its own words, and who gave it.
 Facts: what the user said of themselves or their case, and what was found out, with its source.
 Decisions: what was chosen or concluded and why, and what was ruled out.
-Done: what was changed, sent, booked or paid, for whom, and with what result.
+Done: which files were changed, and what was sent, booked or paid, for whom, and with what result.
 Errors: what went wrong, the exact message, and whether it is fixed.
 Promises: what the assistant told the user it would do, and has not done yet.
 Plan: what is left to do, in order.

@@ -11,3 +11,14 @@ export const OVERFLOWS = {
   'workers ai': (tokens, limit) => new Error(`5021: The estimated number of tokens (${tokens}) exceeded this model context window limit (${limit}).`),
   bedrock: () => failure(400, 'Input is too long for requested model.'),
 };
+
+/** Errors whose figures cannot be true of a request of `tokens`, and one that is no overflow at all. */
+export const ODD_OVERFLOWS = [
+  () => OVERFLOWS.anthropic(231_000, 200_000),
+  (tokens) => OVERFLOWS.openai(tokens, 1),
+  (tokens) => OVERFLOWS.openai(tokens, 0),
+  (tokens) => OVERFLOWS.gemini(tokens, 1e15),
+  () => OVERFLOWS.gemini(0, 0),
+  () => OVERFLOWS['anthropic, by bytes'](),
+  () => failure(429, 'Quota exceeded for the input token count per minute.'),
+];

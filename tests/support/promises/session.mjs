@@ -5,6 +5,7 @@ import { Conversation, DEFAULT_MODELS } from '../conversations.mjs';
 import { PromiseChecker } from '../promises.mjs';
 import { isClaude } from '../validity/models.mjs';
 import { sdkViolations } from '../validity/sdk.mjs';
+import { FactLedger } from './facts.mjs';
 
 export const POLICIES = ['auto', 'structured', 'threshold', 'sliding-window'];
 const SYSTEM = 'You are a careful engineer.';
@@ -33,8 +34,7 @@ export class Session {
   now = Date.UTC(2027, 0, 1);
   /** Every report so far. */
   reports = [];
-  #facts = [];
-  #sentEvents = [];
+  facts = new FactLedger();
   #twin;
 
   /**
@@ -68,13 +68,10 @@ export class Session {
     return this.checker.count({ ...this.last, tools: this.tools }) + preamble + reserveTokens;
   }
 
-  /** What the next request is made from. A fact counts on the branch where it was recorded, and is owed until that is first left. */
+  /** What the next request is made from. */
   call(extra = {}) {
-    const { events, history } = this.chat;
-    const onBranch = this.#facts.filter((fact) => fact.after.every((event, index) => events[index] === event));
-    for (const fact of this.#facts) fact.owed &&= onBranch.includes(fact);
-    const texts = (owed) => onBranch.filter((fact) => fact.owed === owed).map((fact) => fact.text);
-    return { history, system: this.system, tools: this.tools, facts: texts(true), lapsedFacts: texts(false), ...extra };
+    const { events, history, opening, unlistedTags } = this.chat;
+    return { history, opening, unlistedTags, system: this.system, tools: this.tools, ...this.facts.expected(events), ...extra };
   }
 
   /** Compacts and checks. Takes the options of `compact` and of `PromiseChecker.check`. */
@@ -83,7 +80,10 @@ export class Session {
     const { history, system, tools, force, overflow, signal } = call;
     const options = { system, tools, force, overflow, signal, now: (this.now += 5000) };
     const given = [...history];
-    const result = await this.compactor.compact(history, options);
+    const result = await this.compactor.compact(history, options).catch(async (error) => {
+      await this.#onTwin((twin) => assert.rejects(twin.compact(history, options), { code: error.code }, 'promise 8: a rebuilt compactor does not fail alike'));
+      throw error;
+    });
     assert.ok(given.length === history.length && given.every((message, index) => message === history[index]), 'promise 5: the list was changed');
     assertKept(this.checker.check(call, result, (ref) => this.compactor.recall(history, ref)));
     assertKept(await sdkViolations(this.options.format, result.messages));
@@ -93,7 +93,7 @@ export class Session {
       assert.deepEqual(theirs, ours, 'promise 8: a rebuilt compactor gives another output');
       assert.fail('promise 8: a rebuilt compactor orders keys differently');
     });
-    this.#sentEvents = [...this.chat.events];
+    this.facts.noteRequest(this.chat.events);
     this.reports.push(result.report);
     return (this.last = result);
   }
@@ -124,8 +124,14 @@ export class Session {
 
   async remember(text) {
     this.compactor.remember(text);
-    this.#facts.push({ text, after: this.#sentEvents, owed: true });
+    this.facts.add(text);
     await this.#onTwin((twin) => twin.remember(text));
+  }
+
+  async forget(text) {
+    this.compactor.forget(text);
+    this.facts.remove(text);
+    await this.#onTwin((twin) => twin.forget(text));
   }
 
   async observe(tokens = this.billed, cached = 0) {
@@ -154,7 +160,7 @@ export class Session {
 
   /** A branch without the reply that no request has held yet: nothing could tell which request that one answers. */
   asLastSent(events) {
-    return events.slice(0, Math.max(this.#sentEvents.length, events.findIndex((event) => event.kind === 'user') + 1));
+    return events.slice(0, Math.max(this.facts.sent.length, events.findIndex((event) => event.kind === 'user') + 1));
   }
 
   assertUntouched() {

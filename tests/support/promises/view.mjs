@@ -9,6 +9,8 @@ const TEXTS = new Set(['text', 'content', 'output', 'value', 'errorText']);
 const ARGUMENTS = new Set(['input', 'args', 'arguments']);
 const OPAQUE = new Set(['data', 'url', 'image', 'image_url', 'payload', 'encrypted_content', 'encryptedContent', 'thoughtSignature', 'reasoning_content']);
 
+const PNG = /^(data:image\/png;base64,)?iVBORw0KGgo/;
+
 const isObject = (value) => typeof value === 'object' && value !== null;
 const isPlainText = (parts) => parts.length === 1 && ['text', 'input_text'].includes(parts[0].type) && Object.keys(parts[0]).length === 2;
 export const isReasoning = (part) => REASONING.has(part.type) || part.thought === true;
@@ -59,5 +61,6 @@ export function viewOf(message) {
   const view = { plain, bytes, tags: tagsIn(bytes), texts: [], sealed: [], tokens: 0 };
   collect(plain, view, false);
   view.tokens = sum(view.texts, countText);
+  view.images = view.sealed.filter((value) => PNG.test(value)).length;
   return view;
 }
