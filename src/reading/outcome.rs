@@ -156,7 +156,7 @@ fn strip_envelope<'t>(output: &'t str, command: &str) -> (&'t str, Option<i64>) 
     if body.len() == output.len() {
         exit_code = None;
     }
-    let (rest, last) = body.trim_end().rsplit_once('\n').unwrap_or((&body[..0], body.trim_end()));
+    let (rest, last) = body.trim_end().split_at(body.trim_end().rfind('\n').map_or(0, |at| at + 1));
     match exit_code_in(last) {
         Some(code) if exit_code.is_none() => (rest, Some(code)),
         _ if last == "</output>" => (rest, exit_code),
@@ -211,7 +211,7 @@ mod tests {
     #[test]
     fn envelopes_come_off_and_give_their_code() {
         assert_eq!(strip_envelope("Wall time: 1 s\nProcess exited with code 3\nOutput:\nno\n", ""), ("no\n", Some(3)));
-        assert_eq!(strip_envelope("<returncode>0</returncode>\n<output>\nyes\n</output>", ""), ("yes", Some(0)));
+        assert_eq!(strip_envelope("<returncode>0</returncode>\n<output>\nyes\n</output>", ""), ("yes\n", Some(0)));
         assert_eq!(strip_envelope("a\nExit code 2\nb", ""), ("a\nExit code 2\nb", None));
     }
 }

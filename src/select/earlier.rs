@@ -54,7 +54,7 @@ pub fn carried(inputs: &Inputs, facts: &Facts, writer: &mut Writer) -> Vec<Item>
             add(Topic::Said, "", fact);
         }
         for block in markup::blocks(&part.text) {
-            let lines = block.body.split_inclusive('\n');
+            let lines = block.body.split_inclusive('\n').filter(|line| line.starts_with("- "));
             match block.name {
                 markup::CHANGED => lines.for_each(|line| add(Topic::Changed, "", line)),
                 markup::EXAMINED => lines.for_each(|line| add(Topic::Examined, "", line)),

@@ -18,24 +18,26 @@ function runsIn(body) {
 function whatIsWrong(body, lines) {
   if (!lines) return 'is shown, and does not exist';
   const runs = runsIn(body);
+  // A run with no line number claims no place, unless it ends the file.
   let next = 0;
-  for (const run of runs) {
-    const startsAt = (at) => at >= next && run.lines.every((line, nth) => line === lines[at + nth]);
-    const at = run.first ?? [...lines.keys(), lines.length].find(startsAt);
-    if (!startsAt(at)) {
+  for (const run of runs.filter((run) => run.lines.length > 0)) {
+    const startsAt = (at) => run.lines.every((line, nth) => line === lines[at + nth]);
+    const at = run.first ?? [...lines.keys()].findLast(startsAt);
+    if (!startsAt(at) || run.first < next) {
       const alien = run.lines.find((line) => !lines.includes(line));
       return alien === undefined ? `has ${JSON.stringify(run.lines[0])} or what follows it out of place` : `does not hold ${JSON.stringify(alien)}`;
     }
-    next = at + run.lines.length;
+    if (run.first !== undefined) next = at + run.lines.length;
+    if (run === runs.at(-1) && at + run.lines.length < lines.length) return 'goes on past the end that is shown';
   }
-  return runs.at(-1).lines.length > 0 && next < lines.length ? 'goes on past the end that is shown' : undefined;
+  return undefined;
 }
 
 /** A file that is shown with no caution is as the world has it. Only the general warning covers what a program did unseen. */
 export function* falseFiles(text, { files, murky }) {
   for (const [, spelt, body] of text.matchAll(FILE_BLOCK)) {
     const path = World.resolve(spelt);
-    if (body.includes('<ctx:caution>') || (murky.has(path) && /may have changed/i.test(text))) continue;
+    if (body.includes('<ctx:caution>') || (murky.has(path) && /program.* may have changed/i.test(text))) continue;
     const problem = whatIsWrong(body, files.get(path));
     if (problem) yield `${spelt} ${problem}`;
   }

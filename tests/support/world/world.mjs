@@ -137,6 +137,8 @@ export class World {
   }
 
   #print(path) {
+    const [, folder, name] = /^(.*)\/(.*)$/.exec(path) ?? [];
+    if (folder && this.random.chance(0.15)) return this.#shell(`cd ${folder} && cat ${name}`, printed(this.files.get(path)));
     const [command, lines] = this.#printing(path);
     return this.#shell(command, printed(lines));
   }
@@ -208,14 +210,17 @@ export class World {
       `sort /tmp/draft -o ${spelt}`,
       `awk -i inplace '{print}' ${spelt}`,
       `echo more >> ${spelt}`,
+      `sed -Ei 's/price/cost/' ${spelt}`,
       'git stash pop',
       'git -C . checkout main',
       'ruff format .',
       'tar xf backup.tar',
       "find . -name '*.*' | xargs sed -i s/price/cost/",
     ];
+    const command = this.random.pick(commands);
     this.#set(path, this.#lines(this.random.int(4, 12)));
-    return this.#shell(this.random.pick(commands));
+    if (command.endsWith(` ${folder}`)) this.changed.add(folder);
+    return this.#shell(command);
   }
 
   #runProgram(path) {
