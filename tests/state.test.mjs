@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createCompactor } from 'context-compactor';
-import { SUMMARY, goodSummary, recorded } from './support/conversations/callbacks.mjs';
+import { SUMMARY, goodSummary, longSummary, recorded } from './support/conversations/callbacks.mjs';
 import { tagsIn } from './support/conversations/content.mjs';
 import { each, eachFormat } from './support/promises/each.mjs';
 import { POLICIES, Session, mentions, stored } from './support/promises/session.mjs';
@@ -24,7 +24,7 @@ async function compacted(format, options) {
 }
 
 each(POLICIES, 'state is under 64 KiB after 10,000 turns', async (policy) => {
-  const longest = ({ maxTokens }) => `${SUMMARY} `.repeat(maxTokens / 25);
+  const longest = ({ maxTokens }) => longSummary(maxTokens);
   const { chat, compactor } = new Session('openai-chat', { policy, maxTokens: 30_000, summarize: longest });
   for (let turn = 1; turn <= 10_000; turn++) {
     chat.step({ text: 'Reading on.', calls: [chat.call({ size: turn % 1000 === 0 ? 4000 : 2 })] });
@@ -32,6 +32,7 @@ each(POLICIES, 'state is under 64 KiB after 10,000 turns', async (policy) => {
     // The first requests fill the lists that grow with each request, and the later ones those that grow with the history.
     if (turn > 450 && turn % 250 !== 0) continue;
     const { report } = await compactor.compact(chat.history, { now: turn * 5000 });
+    assert.doesNotMatch(report.warnings.join(), /summary_failed/);
     compactor.observe(chat.writer.usage(report.tokens, 0));
     const bytes = Buffer.byteLength(JSON.stringify(compactor.state));
     assert.ok(bytes < 65_536, `${bytes} bytes at turn ${turn}`);

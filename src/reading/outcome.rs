@@ -1,6 +1,6 @@
 //! How a call ended. Only a flag, an exit code or a result that says so and nothing else settles that.
 
-use super::intent::{Intent, Tool};
+use super::intent::{Intent, Tool, is_named};
 use crate::base::text;
 use crate::history::{Part, Readable};
 
@@ -108,17 +108,19 @@ pub fn open<'t>(result: &'t Part, intent: &Intent) -> Opened<'t> {
 
 /// The exit code in a JSON result, and whether its own top fields say that the call worked.
 fn read_status(result: &Readable) -> (Option<i64>, Option<bool>) {
-    let (mut exit_code, mut verdict) = (None, None);
+    let (mut exit_code, mut verdict, mut did_nothing) = (None, None, false);
     for field in result.fields().take(64).filter(|field| field.depth <= 2) {
         match (field.key, field.value, field.depth) {
             ("exit_code" | "exitCode" | "returncode", code, _) => exit_code = code.parse().ok(),
             ("error" | "isError" | "is_error", "" | "null" | "false" | "0", _) => {}
             ("error" | "isError" | "is_error", _, 1) | ("success" | "ok", "false", 1) => verdict = Some(false),
             ("success" | "ok", "true", 1) => verdict = verdict.or(Some(true)),
+            (key, "false" | "0", _) => did_nothing |= is_named(key, &["chang", "appl", "modif", "updat", "writ", "replac"]),
+            (key, "true", _) => did_nothing |= is_named(key, &["dry", "pending", "preview", "skip", "cancel"]),
             _ => {}
         }
     }
-    (exit_code, verdict)
+    (exit_code, if did_nothing && verdict == Some(true) { None } else { verdict })
 }
 
 /// The one text that a JSON result wraps.
@@ -130,7 +132,13 @@ fn main_text(result: &Readable) -> Option<&str> {
 
 /// The figure in a line such as `Exit code: 2`, `Process exited with code 0` or `<returncode>1</returncode>`.
 fn exit_code_in(line: &str) -> Option<i64> {
-    let line = text::head(line, 60).to_ascii_lowercase();
+    let line = text::head(line, 60);
+    // Most lines have none of the words, and this is far quicker than looking for them.
+    let starts_word = |four: &[u8]| four.eq_ignore_ascii_case(b"exit") || four.eq_ignore_ascii_case(b"<ret");
+    if !line.as_bytes().windows(4).any(starts_word) {
+        return None;
+    }
+    let line = line.to_ascii_lowercase();
     let (before, after) = ["exit code", "exited with code", "exit status", "<returncode>"]
         .iter()
         .find_map(|words| line.split_once(words))?;

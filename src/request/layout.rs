@@ -258,6 +258,8 @@ impl<'s, 'a> Builder<'s, 'a> {
         self.shortened.extend((!shortened.is_empty()).then_some(index));
 
         let (mut added, mut following, mut bundle) = (Vec::new(), Vec::new(), Vec::new());
+        // The last call that was answered within this entry, and how many calls its own entry has before it.
+        let (mut last, mut position) = (PartId::default(), 0);
         for (_, unanswered) in answers {
             let id = unanswered.call;
             let calls = &inputs.transcript.entries[id.entry].parts;
@@ -269,7 +271,11 @@ impl<'s, 'a> Builder<'s, 'a> {
                 Some(Answer::Message(message)) => following.push((message, vec![measure])),
                 Some(Answer::Part(part)) if unanswered.beside.is_none() => bundle.push((part, measure)),
                 Some(Answer::Part(part)) => {
-                    let position = calls[..id.part].iter().filter(|call| call.call().is_some()).count();
+                    if last.entry != id.entry {
+                        (last.part, position) = (0, 0);
+                    }
+                    position += calls[last.part..id.part].iter().filter(|call| call.call().is_some()).count();
+                    last = id;
                     piece.edit().added.push((position, part));
                     added.push(measure);
                 }
@@ -330,7 +336,8 @@ impl<'s, 'a> Builder<'s, 'a> {
                 self.append(roles::bridge(self.inputs, role, piece.at));
             }
         }
-        self.at_seam &= piece.role == Role::System;
+        // A store that drops messages makes seams too, and one after a system message may get the request refused.
+        self.at_seam = piece.role == Role::System && (self.at_seam || roles::has_strict_system(self.inputs));
         self.append(piece);
     }
 

@@ -5,7 +5,7 @@
 
 use super::Piece;
 use crate::base::models::Vendor;
-use crate::history::{Kind, Role, markup};
+use crate::history::{Entry, Kind, Part, Role, Side, markup};
 use crate::reading::Inputs;
 
 /// How many entries before a bridge can show that replies carry their reasoning in a field.
@@ -18,13 +18,23 @@ pub struct Roles {
     last_turn: Option<Role>,
 }
 
+/// Claude takes a later system message only between a user turn and a reply.
+pub fn has_strict_system(inputs: &Inputs) -> bool {
+    inputs.settings.format.rules().native_system && inputs.settings.model.vendor == Vendor::Anthropic
+}
+
 impl Roles {
     pub fn note(&mut self, piece: &Piece) {
         self.last = Some(piece.role);
+        let has = |test: fn(&Part) -> bool| piece.entry().is_some_and(|entry| entry.has(test));
+        // Reasoning, and what the provider ran itself, are no turns where they are items of their own.
+        let is_aside = |entry: &Entry| entry.parts.is_empty() || entry.message_items == 0 && !entry.has_text();
         self.last_turn = match piece.role {
-            Role::Assistant if piece.entry().is_some_and(|entry| entry.parts.is_empty()) => self.last_turn,
             // A call answers the user's turn and leaves the assistant's open.
-            Role::Assistant if piece.entry().is_some_and(|entry| entry.has_calls()) => Some(Role::User),
+            Role::Assistant if has(|part| part.call().is_some_and(|call| call.side == Side::Client)) => {
+                Some(Role::User)
+            }
+            Role::Assistant if piece.entry().is_some_and(is_aside) => self.last_turn,
             Role::User | Role::Assistant => Some(piece.role),
             Role::System | Role::Tool => self.last_turn,
         };
@@ -33,8 +43,7 @@ impl Roles {
     /// The role of the bridge that `piece` needs ahead of it, at a seam.
     pub fn bridge_to(&self, inputs: &Inputs, piece: &Piece) -> Option<Role> {
         let rules = inputs.settings.format.rules();
-        // Claude takes a later system message only between a user turn and a reply.
-        let is_strict = rules.native_system && inputs.settings.model.vendor == Vendor::Anthropic;
+        let is_strict = has_strict_system(inputs);
         let has = |test: fn(&Kind) -> bool| piece.entry().is_some_and(|entry| entry.has(|part| test(&part.kind)));
         let answers_call = piece.role != Role::Assistant && has(|kind| matches!(kind, Kind::Result(_)));
         match (self.last, piece.role) {

@@ -1,7 +1,7 @@
 // Summaries and classifications that are slow, wrong, too large or overtaken.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { BAD_SUMMARIES, SUMMARY, deferredSummary, goodSummary, recorded } from '../support/conversations/callbacks.mjs';
+import { BAD_SUMMARIES, SUMMARY, deferredSummary, goodSummary, longSummary, recorded } from '../support/conversations/callbacks.mjs';
 import { tagsIn } from '../support/conversations/content.mjs';
 import { countText } from '../support/promises/count.mjs';
 import { each, eachFormat } from '../support/promises/each.mjs';
@@ -14,8 +14,8 @@ const BELOW_CEILING = { policy: 'threshold', threshold: 3000, maxTokens: 40_000 
 const warned = (session, about) => session.warnings.some((warning) => warning.startsWith(about));
 
 each(SUMMARISING, 'a summary that absorbs the last one stays capped', async (policy) => {
-  let summary = SUMMARY;
-  const summarize = ({ maxTokens }) => (summary = `${summary} ${SUMMARY.repeat(4)}`.slice(0, 3 * maxTokens));
+  let tokens = 0;
+  const summarize = ({ maxTokens }) => longSummary(Math.min((tokens += 80), maxTokens));
   const session = new Session('anthropic', { policy, summarize, maxTokens: 6000 });
   await session.work(150, () => ({ text: session.chat.text() }));
   const after = session.reports.filter((report) => report.compacted).map((report) => report.tokens);

@@ -82,7 +82,7 @@ each(['threshold', 'structured', 'auto'], "without `summarize`, the record keeps
 });
 
 each({ threshold: ['threshold', false], structured: ['structured', false], auto: ['auto', true] }, 'only auto quotes files beside the summary', async ([policy, quotes]) => {
-  const { summary, text } = await mendLedger({ policy, summarize: goodSummary });
+  const { summary, text } = await mendLedger({ policy, summarize: goodSummary, retention: 1 });
   assert.ok(summary.startsWith(SUMMARY));
   assert.equal(text.includes('roundCents(ledgerTotal7, 7)'), quotes);
 });

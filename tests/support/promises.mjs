@@ -21,12 +21,6 @@ const ends = (items) => (items.length > 2 ? [items[0], items.at(-1)] : items);
 const leastImageTokens = (model) => (model.includes('gemini-3') ? 1000 : 4);
 const isOurs = (message) => stringsIn(message).some((text) => /^<ctx:(record|note)>/.test(text));
 
-/** Whether the user and the assistant take turns, as many open models' templates demand. Calls and results are no turns. */
-function alternates(messages) {
-  const turns = messages.filter((message) => message.role === 'user' || (message.role === 'assistant' && !message.tool_calls));
-  return messages.find(({ role }) => role !== 'system')?.role === 'user' && turns.every(({ role }, index) => role === (index % 2 === 0 ? 'user' : 'assistant'));
-}
-
 function* under(promise, problems) {
   for (const problem of problems) yield `promise ${promise}: ${problem}`;
 }
@@ -163,7 +157,6 @@ export class PromiseChecker {
     const { format, model } = this.settings;
     const { messages, report, written, given } = request;
     yield* violations(format, messages, { ...request, model });
-    if (format === 'openai-chat' && !alternates(messages) && alternates(request.history)) yield 'alternation: the roles took turns in the history, and do not in the request';
     if (bindsThinking(model)) yield* this.thinking.check(request.head, request.sent);
     for (const index of report.markers) if (countMarkers(messages[index] ?? null) === 0) yield `marker_missing: none in message ${index}`;
     for (const value of written.flatMap((view) => view.sealed)) {

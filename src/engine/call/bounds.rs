@@ -17,6 +17,8 @@ const STATED_SHARE: f64 = 0.92;
 const LARGEST_MISCOUNT: u32 = 3;
 /// No model's window is smaller, so a request under this size that is refused says nothing of one.
 const SMALLEST_WINDOW: u32 = 512;
+/// Nor does any server's limit on a request's body come under this.
+const SMALLEST_BODY_BYTES: usize = 32_000;
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
@@ -70,7 +72,7 @@ impl Bounds {
                     });
                 }
             }
-            Some(Overflow::Bytes) => {
+            Some(Overflow::Bytes) if current.layout.bytes >= SMALLEST_BODY_BYTES => {
                 max_bytes = max_bytes.min((current.layout.bytes as f64 * RETRY_SHARE_OF_BYTES) as usize);
                 lesson = Some(Lesson { raw: None, bytes: Some(max_bytes), is_stated: false });
             }

@@ -2,6 +2,7 @@
 
 use super::Reply;
 use super::prompt::is_instruction;
+use crate::base::hash::Hash;
 use crate::base::text::{self, names::names, prose::word_keys};
 use crate::history::{Counter, markup};
 use rustc_hash::FxHashSet;
@@ -90,8 +91,8 @@ fn shares_enough(summary: &str, sources: &[&str]) -> bool {
     const ONE_IN: usize = 20;
     const FEWEST_WORDS: usize = 6;
     const MOST_WORDS: usize = 40;
-    /// An identifier, a path or an id counts for this many words, since chance seldom gives one.
-    const NAME_WORDS: usize = 4;
+    /// An identifier, a path or an id counts for this many words. The first counts for half, since a refusal may cite one.
+    const NAME_WORDS: usize = 8;
     const SHORTEST_WORD: usize = 4;
     let (mut own, mut known) = (FxHashSet::default(), FxHashSet::default());
     word_keys(summary, SHORTEST_WORD, |word| _ = own.insert(word));
@@ -108,7 +109,7 @@ fn shares_enough(summary: &str, sources: &[&str]) -> bool {
     let is_gist = enough == FEWEST_WORDS && shared >= 2 && share > 2.0 * LEAST_SHARE;
     // A summary in another language shares little but names.
     let is_about_it = share >= LEAST_SHARE || shared_names > 1;
-    is_gist || is_about_it && shared + NAME_WORDS * shared_names >= enough
+    is_gist || is_about_it && shared + (NAME_WORDS * shared_names).saturating_sub(NAME_WORDS / 2) >= enough
 }
 
 /// The reply less our own tags and instructions, if it says anything else.
@@ -127,15 +128,18 @@ fn without_echoes(text: &str) -> Option<String> {
     has_point.then(|| kept.trim().into())
 }
 
-/// Small models fall into saying one line or sentence over and over.
+/// Small models fall into saying one line, sentence or phrase over and over.
 fn is_looping(text: &str) -> bool {
     let lines: Vec<_> = text
-        .split(['\n', '。'])
+        .split(['\n', '。', '，'])
         .flat_map(|line| line.split(". "))
         .map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()))
         .filter(|line| line.len() > 12)
         .collect();
+    let words: Vec<_> = text.split_whitespace().map(Hash::passing).collect();
+    let phrases: FxHashSet<_> = words.windows(3).map(|three| three[0].then(three[1]).then(three[2])).collect();
     lines.len() >= 6 && lines.iter().collect::<FxHashSet<_>>().len() * 3 <= lines.len()
+        || words.len() >= 40 && phrases.len() * 5 <= words.len()
 }
 
 /// A line's heading, if it has one, and the rest, however the model marked them up.

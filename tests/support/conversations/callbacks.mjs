@@ -10,6 +10,9 @@ export function goodSummary({ prompt }) {
   return `${SUMMARY} It looked at ${[...tags.slice(0, 2), ...tags.slice(-2)].join(', ')}.`;
 }
 
+/** A summary of about `tokens`, with no line like another. */
+export const longSummary = (tokens) => Array.from({ length: tokens / 16 }, (_, nth) => `Done: part ${nth} of the ledger now gives ${7 * nth}.`).join('\n');
+
 export const BAD_SUMMARIES = {
   throws() {
     throw new Error('the provider is down');
