@@ -115,7 +115,9 @@ fn read_status(result: &Readable) -> (Option<i64>, Option<bool>) {
             ("error" | "isError" | "is_error", "" | "null" | "false" | "0", _) => {}
             ("error" | "isError" | "is_error", _, 1) | ("success" | "ok", "false", 1) => verdict = Some(false),
             ("success" | "ok", "true", 1) => verdict = verdict.or(Some(true)),
-            (key, "false" | "0", _) => did_nothing |= is_named(key, &["chang", "appl", "modif", "updat", "writ", "replac"]),
+            (key, "false" | "0", _) => {
+                did_nothing |= is_named(key, &["chang", "appl", "modif", "updat", "writ", "replac"])
+            }
             (key, "true", _) => did_nothing |= is_named(key, &["dry", "pending", "preview", "skip", "cancel"]),
             _ => {}
         }

@@ -50,7 +50,7 @@ async function mendLedger(options, format) {
   const session = roomy(options, format);
   await session.send();
   await session.remember('Totals are in cents.');
-  act(session, read('docs/rates.md', source('rates')), read(PATH, source('ledger')), edit(PATH, 'rates.ledger', 'rates.daily'));
+  act(session, read('docs/rates.md', source('rates')), read(PATH, source('ledger')), edit(PATH, 'amounts[1] * rates.ledger', 'amounts[1] * rates.daily'));
   act(session, edit('src/missing.ts', 'a', 'b', 'Error: no such file'), shell('npm test', 'Error: 2 failing'), shell('npm run lint', 'Clean'));
   session.chat.answer('The rate was stale.');
   session.chat.user('Go on, in French.');
@@ -82,7 +82,7 @@ each(['threshold', 'structured', 'auto'], "without `summarize`, the record keeps
 });
 
 each({ threshold: ['threshold', false], structured: ['structured', false], auto: ['auto', true] }, 'only auto quotes files beside the summary', async ([policy, quotes]) => {
-  const { summary, text } = await mendLedger({ policy, summarize: goodSummary, retention: 1 });
+  const { summary, text } = await mendLedger({ policy, summarize: goodSummary });
   assert.ok(summary.startsWith(SUMMARY));
   assert.equal(text.includes('roundCents(ledgerTotal7, 7)'), quotes);
 });

@@ -1,6 +1,7 @@
 // Checks the promises on each request of one conversation, from the outside.
 // Promise 8 needs two compactors, so `Session` checks it. Promise 9 needs to know what really happened: see `world/`.
 import { tagsIn } from './conversations/content.mjs';
+import { WRITERS } from './conversations/writers.mjs';
 import { countText, sum } from './promises/count.mjs';
 import { ThinkingBinding } from './promises/thinking.mjs';
 import { countMarkers, stringsIn, viewOf } from './promises/view.mjs';
@@ -156,7 +157,12 @@ export class PromiseChecker {
   *#isAccepted(request) {
     const { format, model } = this.settings;
     const { messages, report, written, given } = request;
-    yield* violations(format, messages, { ...request, model });
+    const found = violations(format, messages, { ...request, model });
+    // A history may suit a strict template only because its next reply is not yet there. Then nothing of ours could.
+    const answered = () => [...request.history, ...WRITERS[format].reply({ id: 0, text: 'So.', calls: [] }, model)];
+    const isOutOfTurn = (problem) => problem.startsWith('alternation');
+    const isDoomed = () => ['gemma', 'mistral'].some((template) => violations(format, answered(), { template }).some(isOutOfTurn));
+    yield* found.filter((problem) => !(isOutOfTurn(problem) && isDoomed()));
     if (bindsThinking(model)) yield* this.thinking.check(request.head, request.sent);
     for (const index of report.markers) if (countMarkers(messages[index] ?? null) === 0) yield `marker_missing: none in message ${index}`;
     for (const value of written.flatMap((view) => view.sealed)) {

@@ -103,7 +103,8 @@ fn shares_enough(summary: &str, sources: &[&str]) -> bool {
     let shared = own.iter().filter(|word| known.contains(word)).count();
     let share = shared as f32 / own.len().max(1) as f32;
     let own_names: FxHashSet<_> = names(summary).take(MOST_WORDS).collect();
-    let shared_names = own_names.iter().filter(|name| sources.iter().any(|source| text::contains(source, name))).count();
+    let shared_names =
+        own_names.iter().filter(|name| sources.iter().any(|source| text::contains(source, name))).count();
     let enough = (known.len() / ONE_IN).clamp(FEWEST_WORDS, MOST_WORDS);
     // Of a source with few words, a few words may be the whole gist.
     let is_gist = enough == FEWEST_WORDS && shared >= 2 && share > 2.0 * LEAST_SHARE;
