@@ -56,7 +56,7 @@ impl Recall {
     pub fn new(query: &str, gap: Gap, upto: usize) -> Recall {
         let mut keywords = Query::default();
         keywords.add(text::head(query, QUERY_BYTES));
-        let (keywords, echoes) = (Search::new(keywords, Reach::Calls), Echoes::default());
+        let (keywords, echoes) = (Search::new(keywords, Reach::ResultsAndCalls), Echoes::default());
         let (condensed, live, reasoning) = (None, None, None);
         Recall { query: query.into(), gap, upto, keywords, echoes, condensed, live, reasoning, condensed_matches: 0 }
     }

@@ -2,6 +2,7 @@
 
 pub mod names;
 pub mod prose;
+pub mod stem;
 pub mod words;
 
 use std::ops::Range;

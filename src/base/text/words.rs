@@ -1,22 +1,11 @@
-//! Words as a search sees them, in any script: where they end, and which of them count as the same.
+//! Finds the words of a text, in any script.
 
 use super::prose::is_unspaced;
+use super::stem::{OPENING_LETTERS, fold, mix};
+use std::sync::LazyLock;
 
-/// No stem is shorter than this, unless its word is.
-const OPENING_LETTERS: usize = 3;
-/// Cutting a word off here stems most languages about as well as their own rules do.
-const LATIN_STEM_LETTERS: usize = 6;
-const OTHER_STEM_LETTERS: usize = 5;
-/// What lies beyond this in one word is ignored.
-const LONGEST_WORD: usize = 40;
+const SIEVE_SIZE: usize = 8192;
 
-/// The letters from U+00E0 to U+017F without their accents.
-const UNACCENTED: &[u8; 160] = b"aaaaaaaceeeeiiiidnooooo-ouuuuyty\
-    aaaaaaccccccccddddeeeeeeeeeegggggggghhhhiiiiiiiiiiiijjkkkllllllllllnnnnnnnnnoooooooorrrrrrssssssssttttttuuuuuuuuuuuuwwyyyzzzzzzs";
-
-/// Short words lose an ending only to these rules, which are for English, German, Dutch and Russian.
-const ENDINGS: [&str; 12] = ["ing", "ed", "ly", "er", "en", "ом", "ов", "ам", "ах", "ем", "ами", "ть"];
-const VOWELS: &str = "aeiouyаеиоуыэюяйьαεηιουω";
 /// Arabic joins its article, and the word before that, to a noun.
 const ARTICLES: [&str; 4] = ["ال", "وال", "بال", "لل"];
 
@@ -33,146 +22,154 @@ fn is_in_word(letter: char) -> bool {
     }
 }
 
-/// A character that may be a word by itself.
-pub fn is_ideograph(letter: char) -> bool {
-    matches!(letter, '\u{3400}'..='\u{9fff}')
+/// For the alphabets of Europe and the Middle East, which are too common to be worked out each time.
+static FOLDED: LazyLock<Vec<Letter>> = LazyLock::new(|| ('\0'..'\u{800}').map(Letter::of).collect());
+
+#[derive(Clone, Copy, PartialEq)]
+enum Letter {
+    Folded(char),
+    Accent,
+    /// It ends a word: a space, a mark, or the start of a script without spaces.
+    Other,
 }
 
-/// Gives each word. Of a script without spaces it gives each pair of characters, and each ideograph alone as well.
-pub fn each_word<'t>(text: &'t str, mut found: impl FnMut(&'t str)) {
-    let bytes = text.as_bytes();
-    let mut at = 0;
-    while at < bytes.len() {
-        let start = at;
-        while at < bytes.len() && bytes[at].is_ascii_alphanumeric() {
+impl Letter {
+    fn of(letter: char) -> Letter {
+        if is_in_word(letter) && !is_unspaced(letter) {
+            fold(letter).map_or(Letter::Accent, Letter::Folded)
+        } else {
+            Letter::Other
+        }
+    }
+}
+
+/// Lets through the words that may have a wanted stem. It goes by their first letters, which is far quicker than stemming.
+pub struct Sieve(Box<[bool; SIEVE_SIZE]>);
+
+impl Sieve {
+    pub fn closed() -> Sieve {
+        Sieve(Box::new([false; _]))
+    }
+
+    pub fn open() -> Sieve {
+        Sieve(Box::new([true; _]))
+    }
+
+    pub fn admit(&mut self, word: &str) {
+        self.0[Sieve::place(word.chars().filter_map(fold).take(OPENING_LETTERS).fold(0, mix))] = true;
+    }
+
+    #[inline(always)]
+    fn place(opening: u32) -> usize {
+        (opening >> (u32::BITS - SIEVE_SIZE.ilog2())) as usize
+    }
+
+    #[inline(always)]
+    fn passes(&self, opening: u32) -> bool {
+        self.0[Sieve::place(opening)]
+    }
+
+    /// Gives each word that passes. A script without spaces gives each pair of characters, and each ideograph alone as well.
+    pub fn each_word(&self, text: &str, found: &mut dyn FnMut(&str)) {
+        let (bytes, folded) = (text.as_bytes(), &FOLDED[..0x80]);
+        let (mut at, mut start, mut opening) = (0, 0, 0);
+        while at <= bytes.len() {
+            let byte = if at < bytes.len() { bytes[at] } else { b' ' };
+            if byte >= 0x80 {
+                at = self.wide_word(text, start, found);
+                (start, opening) = (at, 0);
+                continue;
+            }
+            if let Letter::Folded(letter) = folded[usize::from(byte)] {
+                opening = if at - start < OPENING_LETTERS { mix(opening, letter) } else { opening };
+            } else {
+                if self.passes(opening) && at > start {
+                    found(&text[start..at]);
+                }
+                (start, opening) = (at + 1, 0);
+            }
             at += 1;
         }
-        if bytes.get(at).is_some_and(|byte| !byte.is_ascii()) {
-            at = wide_word(text, start, &mut found);
-            continue;
+    }
+
+    /// For a word that is not all ASCII. Gives the place at which to go on.
+    fn wide_word(&self, text: &str, start: usize, found: &mut dyn FnMut(&str)) -> usize {
+        let (rest, folded) = (without_article(&text[start..]), &FOLDED[..]);
+        let (mut opening, mut letters, mut len) = (0, 0, 0);
+        while let Some(letter) = first_letter(rest, len) {
+            match folded.get(letter as usize).copied().unwrap_or_else(|| Letter::of(letter)) {
+                Letter::Folded(letter) if letters < OPENING_LETTERS => {
+                    (opening, letters) = (mix(opening, letter), letters + 1)
+                }
+                Letter::Folded(_) | Letter::Accent => {}
+                Letter::Other if len == 0 => {
+                    return text.len() - rest.len() + self.unspaced(rest, found).max(letter.len_utf8());
+                }
+                Letter::Other => break,
+            }
+            len += letter.len_utf8();
         }
-        if at > start {
-            found(&text[start..at]);
+        if self.passes(opening) {
+            found(&rest[..len]);
         }
-        at += 1;
+        text.len() - rest.len() + len
+    }
+
+    /// Gives the length of the run that `text` starts with.
+    fn unspaced(&self, text: &str, found: &mut dyn FnMut(&str)) -> usize {
+        const WIDTH: usize = 3;
+        let (mut len, mut previous) = (0, 0);
+        while let Some(letter) = first_letter(text, len) {
+            let is_ideograph = matches!(letter, '\u{3400}'..='\u{9fff}');
+            if !(is_ideograph || is_unspaced(letter) && is_in_word(letter)) {
+                break;
+            }
+            if self.passes(mix(previous, letter)) && len > 0 {
+                found(&text[len - WIDTH..len + WIDTH]);
+            }
+            previous = mix(0, letter);
+            if self.passes(previous) && is_ideograph {
+                found(&text[len..len + WIDTH]);
+            }
+            len += WIDTH;
+        }
+        len
     }
 }
 
-/// The slow way, for text that is not ASCII. Gives the place at which to go on.
-fn wide_word<'t>(text: &'t str, start: usize, found: &mut impl FnMut(&'t str)) -> usize {
-    let rest = &text[start..];
-    let word = &rest[..rest.find(|letter| !is_in_word(letter) || is_unspaced(letter)).unwrap_or(rest.len())];
-    if !word.is_empty() {
-        let bare = ARTICLES.iter().find_map(|article| word.strip_prefix(article).filter(|noun| noun.len() > 4));
-        found(bare.unwrap_or(word));
-        return start + word.len();
+/// The character at a byte. In a module that is built for size, `chars` is a call for each one, and takes most of a search's time.
+#[inline(always)]
+fn first_letter(text: &str, at: usize) -> Option<char> {
+    let low = |byte: u8| u32::from(byte & 0x3f);
+    match *text.as_bytes().get(at..)? {
+        [first @ ..0x80, ..] => Some(first.into()),
+        [first @ ..0xe0, second, ..] => char::from_u32(low(first) << 6 | low(second)),
+        [first @ ..0xf0, second, third, ..] => {
+            char::from_u32(u32::from(first & 0xf) << 12 | low(second) << 6 | low(third))
+        }
+        _ => text[at..].chars().next(),
     }
-    let (mut previous, mut end) = (None, 0);
-    for (at, letter) in rest.char_indices() {
-        if !(is_unspaced(letter) && is_in_word(letter)) {
-            return start + if at == 0 { letter.len_utf8() } else { at };
-        }
-        end = at + letter.len_utf8();
-        if let Some(previous) = previous.replace(at) {
-            found(&rest[previous..end]);
-        }
-        if is_ideograph(letter) {
-            found(&rest[at..end]);
-        }
-    }
-    start + end
 }
 
-/// In lower case, with no accent and at its usual width. `None` for an accent or a vowel point by itself.
-fn fold(letter: char) -> Option<char> {
-    let lower = match letter {
-        '\0'..='\u{7f}' => return Some(letter.to_ascii_lowercase()),
-        '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{652}' => return None,
-        '！'..='～' => return Some(char::from((letter as u32 - 0xfee0) as u8).to_ascii_lowercase()),
-        '\u{590}'..='\u{109f}' | '\u{3040}'..='\u{d7af}' => return Some(letter),
-        _ => letter.to_lowercase().next()?,
+fn without_article(word: &str) -> &str {
+    const SHORTEST_NOUN_BYTES: usize = 6;
+    if !matches!(word.as_bytes(), [0xd8 | 0xd9, ..]) {
+        return word;
+    }
+    let is_noun = |rest: &&str| {
+        rest.bytes().take(SHORTEST_NOUN_BYTES).filter(|byte| !byte.is_ascii()).count() == SHORTEST_NOUN_BYTES
     };
-    Some(match lower {
-        'à'..='ſ' => char::from(UNACCENTED[lower as usize - 'à' as usize]),
-        'ё' => 'е',
-        'ά' => 'α',
-        'έ' => 'ε',
-        'ή' => 'η',
-        'ί' => 'ι',
-        'ό' => 'ο',
-        'ύ' => 'υ',
-        'ώ' => 'ω',
-        'σ' | 'ς' => 's',
-        _ => lower,
-    })
-}
-
-fn mix(key: u32, letter: char) -> u32 {
-    // `stem` may turn the one into the other.
-    let letter = if letter == 'y' { 'i' } else { letter };
-    (key.rotate_left(7) ^ u32::from(letter)).wrapping_mul(0x9e37_79b1)
-}
-
-/// The same for all words with one stem, and far quicker to work out.
-#[inline]
-pub fn opening(word: &str) -> u32 {
-    let start = &word.as_bytes()[..word.len().min(OPENING_LETTERS)];
-    if start.is_ascii() {
-        return start.iter().fold(0, |key, byte| mix(key, byte.to_ascii_lowercase().into()));
-    }
-    word.chars().filter_map(fold).take(OPENING_LETTERS).fold(0, mix)
-}
-
-/// A key that the forms of a word have in common. A word with a digit in it has only one form.
-pub fn stem(word: &str) -> u32 {
-    let (mut letters, mut len) = (['\0'; LONGEST_WORD], 0);
-    for letter in word.chars().filter_map(fold).take(LONGEST_WORD) {
-        letters[len] = letter;
-        len += 1;
-    }
-    if len > OPENING_LETTERS && !letters[..len].iter().any(char::is_ascii_digit) {
-        len = stem_length(&mut letters[..len]);
-    }
-    letters[..len].iter().copied().fold(0, mix)
-}
-
-fn stem_length(letters: &mut [char]) -> usize {
-    let is_vowel = |letter: char| VOWELS.chars().any(|vowel| vowel == letter);
-    let is_latin = letters[0].is_ascii();
-    let mut len = letters.len() - usize::from(letters.ends_with(&['s']) && !letters.ends_with(&['s', 's']));
-    for ending in ENDINGS {
-        let mut before = letters[..len].iter().rev();
-        let shortest = OPENING_LETTERS + usize::from(matches!(ending, "ly" | "er" | "en"));
-        if ending.chars().rev().all(|letter| before.next() == Some(&letter)) && before.len() >= shortest {
-            len = before.len();
-        }
-    }
-    // "Hiking" is of "hike", where "hitting" is of "hit".
-    if let [first, second, third, 'i' | 'e', _, ..] = *letters
-        && len == OPENING_LETTERS
-        && !is_vowel(first)
-        && is_vowel(second)
-        && !is_vowel(third)
-        && !matches!(third, 'w' | 'x')
-    {
-        letters[len] = 'e';
-        return len + 1;
-    }
-    len = len.min(if is_latin { LATIN_STEM_LETTERS } else { OTHER_STEM_LETTERS });
-    // "Care" is not "car".
-    while len > OPENING_LETTERS + usize::from(is_latin) && is_vowel(letters[len - 1]) {
-        len -= 1;
-    }
-    len - usize::from(len > OPENING_LETTERS && letters[len - 1] == letters[len - 2])
+    ARTICLES.iter().find_map(|article| word.strip_prefix(article).filter(is_noun)).unwrap_or(word)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::text::stem::stem;
 
-    fn words(text: &str) -> Vec<&str> {
+    fn words(text: &str) -> Vec<String> {
         let mut all = Vec::new();
-        each_word(text, |word| all.push(word));
+        Sieve::open().each_word(text, &mut |word| all.push(word.into()));
         all
     }
 
@@ -184,7 +181,7 @@ mod tests {
     }
 
     #[test]
-    fn the_forms_of_a_word_share_a_stem_and_an_opening() {
+    fn the_forms_of_a_word_share_a_stem_and_pass_one_sieve() {
         let families = [
             "hike Hiking hiked hikes",
             "run running runs",
@@ -207,10 +204,12 @@ mod tests {
         ];
         let mut stems = Vec::new();
         for family in families {
-            let keys: Vec<_> = family.split(' ').map(|word| (stem(word), opening(word))).collect();
-            assert!(keys.iter().all(|key| *key == keys[0]), "{family}");
-            assert!(!stems.contains(&keys[0].0), "{family}");
-            stems.push(keys[0].0);
+            let (first, mut sieve, mut found) = (family.split(' ').next().unwrap(), Sieve::closed(), Vec::new());
+            sieve.admit(first);
+            sieve.each_word(family, &mut |word| found.push(stem(word)));
+            assert_eq!(found, vec![stem(first); family.split(' ').count()], "{family}");
+            assert!(!stems.contains(&stem(first)), "{family}");
+            stems.push(stem(first));
         }
     }
 }

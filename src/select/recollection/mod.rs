@@ -103,7 +103,7 @@ impl Recollection {
         let left = Budget { tokens: most_tokens, bytes: usize::MAX }.less(FRAME);
         let mut picker =
             Picker { transcript, search: &search, sources: &sources, ranked: &ranked, left, picks: Vec::new() };
-        picker.pick_leads(&candidates, range);
+        picker.pick_leads(&candidates);
         picker.pick_rest(&candidates, bar(inputs, state) / chance);
         (!picker.picks.is_empty()).then_some(Recollection { picks: picker.picks })
     }

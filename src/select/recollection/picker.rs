@@ -6,7 +6,6 @@ use crate::base::estimate::estimate;
 use crate::history::Transcript;
 use crate::select::budget::Budget;
 use crate::select::search::{Excerpt, Hit, Search};
-use std::ops::Range;
 
 /// Who said an excerpt, and the pointer to it.
 const LABEL: Budget = Budget { tokens: 12, bytes: 64 };
@@ -69,13 +68,13 @@ impl<'t> Picker<'_, 't> {
     }
 
     /// The best hits. Each is followed by its corrections, so that a note that is cut short seldom has one without the other.
-    pub fn pick_leads(&mut self, candidates: &[Hit], searched: Range<usize>) {
+    pub fn pick_leads(&mut self, candidates: &[Hit]) {
         let is_lead = |hit: &&Hit| hit.score >= LEAD_SHARE * candidates[0].score;
         let leads: Vec<_> = candidates.iter().take(MOST_LEADS).filter(is_lead).map(|hit| hit.place).collect();
-        let corrections = Corrections::of(self.transcript, searched, leads.iter().map(|&lead| self.text(lead)));
+        let corrections = Corrections::of(self.transcript, &self.search.excerpts, &leads);
         for lead in leads {
             self.pick(lead, u32::MAX);
-            for place in corrections.after(lead, self.text(lead)).into_iter().chain([lead + 1, lead.wrapping_sub(1)]) {
+            for place in corrections.after(lead).into_iter().chain([lead + 1, lead.wrapping_sub(1)]) {
                 self.pick(place, u32::MAX);
             }
         }

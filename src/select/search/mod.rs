@@ -26,21 +26,20 @@ const LENGTH_PENALTY: f32 = 0.1;
 /// Excerpts that score under this share of the best are not ranked.
 const LEAST_SHARE: f32 = 0.2;
 
-/// Which parts a search looks into.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// What a search looks into, besides dialogue.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
-    Dialogue,
     Results,
-    Calls,
+    ResultsAndCalls,
 }
 
 pub struct Search {
-    pub query: Query,
+    query: Query,
     reach: Reach,
-    /// In order. Those of results are listed at any reach, so that two searches of one range number theirs alike.
+    /// In order.
     pub excerpts: Vec<Excerpt>,
     /// For each term, how many excerpts have it.
-    pub counts: [u32; Terms::BITS as usize],
+    counts: [u32; Terms::BITS as usize],
     echoes: Echoes,
 }
 
@@ -92,7 +91,7 @@ impl Search {
                     Kind::Text if entry.role == Role::User => Source::User,
                     Kind::Text => Source::Reply,
                     Kind::Result(_) => Source::Tool,
-                    Kind::Call(_) if self.reach == Reach::Calls => Source::Tool,
+                    Kind::Call(_) if self.reach == Reach::ResultsAndCalls => Source::Tool,
                     _ => continue,
                 };
                 self.scan_part(PartId { entry: index, part: nth }, part.plain(), source, speaker);
@@ -101,11 +100,10 @@ impl Search {
     }
 
     fn scan_part(&mut self, id: PartId, text: &str, source: Source, speaker: Terms) {
-        let is_searched = source != Source::Tool || self.reach > Reach::Dialogue;
         let mut start = 0;
         while start < text.len() {
             let bytes = start..start + excerpt::first_length(&text[start..]);
-            let terms = if is_searched { self.query.terms_in(&text[bytes.clone()]) | speaker } else { 0 };
+            let terms = self.query.terms_in(&text[bytes.clone()]) | speaker;
             each_term(terms).for_each(|term| self.counts[term] += 1);
             start = bytes.end;
             self.excerpts.push(Excerpt { id, bytes, terms, source });

@@ -1,12 +1,12 @@
 //! What to look for.
 
 use crate::base::text::prose::is_unspaced;
-use crate::base::text::words::{each_word, opening, stem};
+use crate::base::text::stem::stem;
+use crate::base::text::words::Sieve;
 
 /// A set of a query's terms, with a bit for each.
 pub type Terms = u64;
 
-const SIEVE_SIZE: usize = 2048;
 /// A word this long counts in full. Shorter ones tend to say less, in any language.
 const FULL_WORD_LETTERS: f32 = 4.0;
 
@@ -23,6 +23,7 @@ const FUNCTION_WORDS: &str = "about after again all also am an and any are as at
     был была где как какая какой когда кто меня мне мой моя на не по что это";
 
 pub struct Term {
+    word: String,
     stem: u32,
     /// From 0 to 1: how much a word of its shape is likely to say.
     pub weight: f32,
@@ -32,40 +33,46 @@ pub struct Term {
 
 pub struct Query {
     pub terms: Vec<Term>,
-    /// Whether any term has an opening that falls here. Most words get no further.
-    sieve: Vec<bool>,
-}
-
-fn place_in_sieve(word: &str) -> usize {
-    (opening(word) >> 16) as usize % SIEVE_SIZE
+    sieve: Sieve,
 }
 
 fn is_function_word(word: &str) -> bool {
-    let is_word = |listed: &str| listed.chars().eq(word.chars().flat_map(char::to_lowercase));
-    FUNCTION_WORDS.split(' ').any(|listed| listed.len() == word.len() && is_word(listed))
+    let lower: String = word.chars().flat_map(char::to_lowercase).collect();
+    !word.starts_with(is_unspaced)
+        && FUNCTION_WORDS.as_bytes().split(|&byte| byte == b' ').any(|listed| listed == lower.as_bytes())
 }
 
 impl Default for Query {
     fn default() -> Query {
-        Query { terms: Vec::new(), sieve: vec![false; SIEVE_SIZE] }
+        Query { terms: Vec::new(), sieve: Sieve::closed() }
     }
 }
 
 impl Query {
     /// Adds a text's words for as long as there is room, and gives those of its terms that the query then has.
     pub fn add(&mut self, text: &str) -> Terms {
-        each_word(text, |word| {
+        Sieve::open().each_word(text, &mut |word| {
             let (letters, is_fragment) = (word.chars().count(), word.starts_with(is_unspaced));
-            let says_nothing = word.len() == 1 && !word.as_bytes()[0].is_ascii_digit() || is_function_word(word);
-            if says_nothing || self.terms.len() == Terms::BITS as usize || self.term(word) != 0 {
+            let says_nothing = || word.len() == 1 && !word.as_bytes()[0].is_ascii_digit() || is_function_word(word);
+            if self.terms.len() == Terms::BITS as usize || self.term(word) != 0 || says_nothing() {
                 return;
             }
             let weight =
                 if is_fragment { letters as f32 / 2.0 } else { (letters + 1) as f32 / (FULL_WORD_LETTERS + 1.0) };
-            self.sieve[place_in_sieve(word)] = true;
-            self.terms.push(Term { stem: stem(word), weight: weight.min(1.0), is_fragment });
+            self.sieve.admit(word);
+            self.terms.push(Term { word: word.into(), stem: stem(word), weight: weight.min(1.0), is_fragment });
         });
         self.terms_in(text)
+    }
+
+    /// Stops looking for the other terms, which saves stemming their words. They may still be found by chance.
+    pub fn narrow(&mut self, wanted: Terms) {
+        self.sieve = Sieve::closed();
+        self.terms
+            .iter()
+            .zip(0..)
+            .filter(|(_, nth)| wanted >> nth & 1 != 0)
+            .for_each(|(term, _)| self.sieve.admit(&term.word));
     }
 
     fn term(&self, word: &str) -> Terms {
@@ -75,11 +82,7 @@ impl Query {
 
     pub fn terms_in(&self, text: &str) -> Terms {
         let mut found = 0;
-        each_word(text, |word| {
-            if self.sieve[place_in_sieve(word)] {
-                found |= self.term(word);
-            }
-        });
+        self.sieve.each_word(text, &mut |word| found |= self.term(word));
         found
     }
 }
