@@ -22,6 +22,29 @@ fn is_in_word(letter: char) -> bool {
     }
 }
 
+/// For each byte: an ASCII letter as `mix` sees it, or zero for what ends a word.
+static PLAIN: [u8; 256] = {
+    let (mut plain, mut byte) = ([NOT_PLAIN; 256], 0u8);
+    while byte.is_ascii() {
+        plain[byte as usize] = match byte.to_ascii_lowercase() {
+            b'y' => b'i',
+            letter @ b'a'..=b'z' => letter,
+            b'0'..=b'9' => NOT_PLAIN,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    plain
+};
+/// A word with a digit or a wide character is always looked at.
+const NOT_PLAIN: u8 = 1;
+
+/// A key for four plain bytes: the end of one word, and the opening of the next.
+#[inline(always)]
+fn hint(window: u32) -> u32 {
+    window.wrapping_mul(0x85eb_ca6b)
+}
+
 /// For the alphabets of Europe and the Middle East, which are too common to be worked out each time.
 static FOLDED: LazyLock<Vec<Letter>> = LazyLock::new(|| ('\0'..'\u{800}').map(Letter::of).collect());
 
@@ -56,7 +79,11 @@ impl Sieve {
     }
 
     pub fn admit(&mut self, word: &str) {
-        self.0[Sieve::place(word.chars().filter_map(fold).take(OPENING_LETTERS).fold(0, mix))] = true;
+        let opening = || word.chars().filter_map(fold).take(OPENING_LETTERS);
+        self.0[Sieve::place(opening().fold(0, mix))] = true;
+        let plain = opening().map(|letter| PLAIN[(letter as usize).min(0xff)]).chain([0; OPENING_LETTERS]);
+        let window = plain.take(OPENING_LETTERS).fold(0, |window, plain| window << 8 | u32::from(plain));
+        self.0[Sieve::place(hint(window))] = true;
     }
 
     #[inline(always)]
@@ -71,29 +98,32 @@ impl Sieve {
 
     /// Gives each word that passes. A script without spaces gives each pair of characters, and each ideograph alone as well.
     pub fn each_word(&self, text: &str, found: &mut dyn FnMut(&str)) {
-        let (bytes, folded) = (text.as_bytes(), &FOLDED[..0x80]);
-        let (mut at, mut start, mut opening) = (0, 0, 0);
-        while at <= bytes.len() {
-            let byte = if at < bytes.len() { bytes[at] } else { b' ' };
-            if byte >= 0x80 {
-                at = self.wide_word(text, start, found);
-                (start, opening) = (at, 0);
-                continue;
-            }
-            if let Letter::Folded(letter) = folded[usize::from(byte)] {
-                opening = if at - start < OPENING_LETTERS { mix(opening, letter) } else { opening };
-            } else {
-                if self.passes(opening) && at > start {
-                    found(&text[start..at]);
-                }
-                (start, opening) = (at + 1, 0);
-            }
-            at += 1;
+        let mut done = 0;
+        while done < text.len() {
+            let at = self.next_hint(text.as_bytes(), done);
+            let letters =
+                text.as_bytes()[done..at].iter().rev().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+            done = self.word(text, at - letters, found).max(at);
         }
     }
 
-    /// For a word that is not all ASCII. Gives the place at which to go on.
-    fn wide_word(&self, text: &str, start: usize, found: &mut dyn FnMut(&str)) -> usize {
+    /// The next place that may be in a word that passes, or just after one. It does not stop at the ends of other words,
+    /// since that is a branch that no processor can predict.
+    fn next_hint(&self, bytes: &[u8], mut at: usize) -> usize {
+        let mut window = 0;
+        while at < bytes.len() {
+            let plain = PLAIN[usize::from(bytes[at])];
+            window = window << 8 | u32::from(plain);
+            if self.passes(hint(window)) | (plain == NOT_PLAIN) {
+                break;
+            }
+            at += 1;
+        }
+        at
+    }
+
+    /// Looks at the word that starts here, if one does, and gives the place at which to go on.
+    fn word(&self, text: &str, start: usize, found: &mut dyn FnMut(&str)) -> usize {
         let (rest, folded) = (without_article(&text[start..]), &FOLDED[..]);
         let (mut opening, mut letters, mut len) = (0, 0, 0);
         while let Some(letter) = first_letter(rest, len) {
@@ -109,7 +139,7 @@ impl Sieve {
             }
             len += letter.len_utf8();
         }
-        if self.passes(opening) {
+        if self.passes(opening) && len > 0 {
             found(&rest[..len]);
         }
         text.len() - rest.len() + len
@@ -178,6 +208,21 @@ mod tests {
         assert_eq!(words("Zoë’s café—no. 12, «да» 🙂ok"), ["Zoë", "s", "café", "no", "12", "да", "ok"]);
         assert_eq!(words("猫のTama。犬"), ["猫", "猫の", "Tama", "犬"]);
         assert_eq!(words("मेरी बिल्ली। والكتاب؟"), ["मेरी", "बिल्ली", "كتاب"]);
+    }
+
+    #[test]
+    fn a_sieve_misses_none_of_its_words() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let letters: Vec<char> = "abYé7 .語のж🙂\u{301}ال".chars().collect();
+        for _ in 0..3000 {
+            let text: String = (0..random.usize(..16)).map(|_| letters[random.usize(..letters.len())]).collect();
+            for word in words(&text).iter().filter(|word| word.chars().filter_map(fold).count() > 1) {
+                let (mut sieve, mut is_found) = (Sieve::closed(), false);
+                sieve.admit(word);
+                sieve.each_word(&text, &mut |found| is_found |= found == word);
+                assert!(is_found, "{word} in {text}");
+            }
+        }
     }
 
     #[test]
