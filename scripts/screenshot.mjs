@@ -15,10 +15,10 @@ const server = await createServer({ root: join(root, 'www'), logLevel: 'error', 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
 try {
   await server.listen();
-  const page = await browser.newPage({ viewport: { width: WIDTH, height: 1700 }, colorScheme: 'light' });
+  const page = await browser.newPage({ viewport: { width: WIDTH, height: 1200 }, colorScheme: 'light' });
   await page.goto(server.resolvedUrls?.local[0] ?? '');
   await page.waitForSelector('#replay[aria-busy=false] #policies tbody tr');
-  const bottom = await page.$eval('.trade', (card) => card.getBoundingClientRect().bottom);
+  const bottom = await page.$eval('.results', (card) => card.getBoundingClientRect().bottom);
   const picture = await page.screenshot({ clip: { x: 0, y: 0, width: WIDTH, height: bottom + MARGIN } });
   if (picture.length > MAX_BYTES) throw new Error(`The picture has ${picture.length} bytes, and the limit is ${MAX_BYTES}.`);
   writeFileSync(join(root, 'docs/demo.png'), picture);
