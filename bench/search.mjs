@@ -50,7 +50,8 @@ async function multiple(history, state, isSearching) {
 }
 
 const rows = {};
-for (const [name, chat] of Object.entries(CHATS)) {
+// The first time round only warms the module up.
+for (const [name, chat] of [...Object.entries(CHATS), ...Object.entries(CHATS)]) {
   const history = chatOf(chat);
   const compactor = createCompactor(OPTIONS);
   await compactor.compact(history, { now: 0 });

@@ -72,6 +72,18 @@ test('however full the prompt is, the passage comes, if need be by compacting', 
   assert.ok(causes.has('threshold') && causes.has('ceiling'), [...causes].join());
 });
 
+test('a summariser that is down does not keep the passage from coming', async () => {
+  let isDown = false;
+  const summarize = () => (isDown ? Promise.reject(new Error('down')) : 'Goal: give advice.');
+  for (let exchanges = 8; exchanges < 24; exchanges += 2) {
+    isDown = false;
+    const { session } = await buried('openai-chat', { twin: undefined, summarize });
+    isDown = true;
+    const { report, note } = await ask(ramble(session, exchanges), QUESTION);
+    assert.ok(note.includes(ADVICE), `after ${exchanges}: ${report.reason}`);
+  }
+});
+
 test('a correction comes too, though it shares no word with the question', async () => {
   const session = ramble(chatSession(), 20);
   say(session, 'Who could see to it?', 'Your boiler inspection is booked with Okonkwo on Tuesday.');
@@ -135,7 +147,7 @@ test('what was said many times comes once', async () => {
 });
 
 test('nothing comes for small talk, for a new subject or under another policy', async () => {
-  for (const [message, options] of [['Great, thanks!'], ['Why do octopuses have three hearts?'], [QUESTION, { policy: 'structured' }]]) {
+  for (const [message, options] of [['Great, thanks!'], ['Why do octopuses have three hearts?'], ['Give me some tips on octopuses.'], [QUESTION, { policy: 'structured' }]]) {
     const { session } = await buried('openai-chat', options);
     assert.deepEqual((await ask(session, message)).report.record.reminders, [], message);
   }

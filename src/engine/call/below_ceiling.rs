@@ -31,6 +31,9 @@ impl<'a> Decider<'_, 'a> {
             return self.send(decision, None);
         }
         if needs_summary && (is_backing_off || !self.may_ask()) {
+            if let Some((for_room, compacted)) = self.making_room_unsummarized(&plan) {
+                return self.send_compacted(for_room, &plan, compacted);
+            }
             return self.send(decision.hold(Cause::BackingOff, "there is no usable summary"), None);
         }
         if self.inputs.settings.classifies

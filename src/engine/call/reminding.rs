@@ -119,20 +119,43 @@ impl<'a> Decider<'_, 'a> {
         self.with_recollection(&base, &self.recollect(&base)?, 0)
     }
 
+    /// What the user's message calls for, if room is to be made for it.
+    fn pressing_need(&self) -> Option<Budget> {
+        self.recollection().filter(|wanted| wanted.is_worth_a_compaction()).map(Recollection::cost)
+    }
+
+    fn lack_of_room(&self, cause: Cause) -> Decision {
+        let tokens = grouped(self.tokens_before);
+        Decision::new(
+            cause,
+            format!(
+                "At {tokens} tokens, the prompt has no room for the earlier passages that the user's message bears on."
+            ),
+        )
+    }
+
+    /// With no usable summary, a compaction waits for the ceiling. If the passages would pass that, it has been reached.
+    pub(super) fn making_room_unsummarized(&self, plan: &Plan) -> Option<(Decision, Rewritten<'a>)> {
+        let needed = part_of(self.pressing_need()?.tokens, LEAST_RECALLED);
+        if self.current.layout.raw + needed <= self.bounds.limits.room {
+            return None;
+        }
+        let mut compacted = self.compact(plan)?;
+        compacted.checkpoint.lacks_summary = true;
+        (compacted.draft.layout.raw + needed <= self.current.layout.raw)
+            .then(|| (self.lack_of_room(Cause::Ceiling), compacted))
+    }
+
     /// A compaction to make room for what the user's message calls for, if that is needed and would do it.
     pub(super) fn making_room(&self) -> Option<(Decision, Plan)> {
-        let (wanted, room) = (self.recollection()?.cost(), self.as_it_stands()?.room());
+        let (wanted, room) = (self.pressing_need()?, self.as_it_stands()?.room());
         let needed = part_of(wanted.tokens, LEAST_RECALLED);
         if needed <= room.tokens && wanted.bytes <= room.bytes {
             return None;
         }
         let planner = self.planner(true);
         let plan = planner.plan(planner.voluntary_cut()?, &self.contents);
-        let reason = format!(
-            "At {} tokens, the prompt has no room for the earlier passages that the user's message bears on.",
-            grouped(self.tokens_before)
-        );
         let makes_room = plan.certain + plan.space + needed <= self.limit_with_notes().min(self.current.layout.raw);
-        makes_room.then(|| (Decision::new(Cause::Threshold, reason), self.plan_at_summary(&planner, plan)))
+        makes_room.then(|| (self.lack_of_room(Cause::Threshold), self.plan_at_summary(&planner, plan)))
     }
 }

@@ -38,6 +38,7 @@ const USUAL_BAR: f32 = 6.0e-5;
 /// A note is also a distraction, so none is added below the first chance. The more notes a prompt has, the nearer to the second.
 const LEAST_CHANCE: f32 = 0.45;
 const LEAST_CHANCE_IF_CROWDED: f32 = 0.8;
+const CHANCE_WORTH_A_COMPACTION: f32 = 0.8;
 /// The most that one note takes: of the threshold, and at the default `retention`.
 const NOTE_SHARE: f64 = 0.3;
 const NOTE_TOKENS: u32 = 2000;
@@ -46,6 +47,7 @@ const NOTE_TOKENS: u32 = 2000;
 pub struct Recollection {
     /// The most wanted first.
     picks: Vec<Pick>,
+    chance: f32,
 }
 
 /// The first entry that is searched.
@@ -105,7 +107,12 @@ impl Recollection {
             Picker { transcript, search: &search, sources: &sources, ranked: &ranked, left, picks: Vec::new() };
         picker.pick_leads(&candidates);
         picker.pick_rest(&candidates, bar(inputs, state) / chance);
-        (!picker.picks.is_empty()).then_some(Recollection { picks: picker.picks })
+        (!picker.picks.is_empty()).then_some(Recollection { picks: picker.picks, chance })
+    }
+
+    /// Whether it is likely enough to be needed to pay for a rewrite. If not, it takes what room there is.
+    pub fn is_worth_a_compaction(&self) -> bool {
+        self.chance >= CHANCE_WORTH_A_COMPACTION
     }
 
     /// What the whole note would take.
@@ -141,6 +148,7 @@ fn signs(search: &Search, question: usize, asked: Terms, best: f32, live: f32) -
         continued: worths.of(continued) / all,
         condensed: best / all,
         live: live / all,
+        has_new_word: search.lacks_a_word(),
         length: all / rare_word,
         rare_words: (best - live) / rare_word,
     }

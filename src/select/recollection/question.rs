@@ -65,19 +65,23 @@ pub struct Signs {
     /// These two are counted in words that occur only once: the whole message, and the lead of the one score over the other.
     pub length: f32,
     pub rare_words: f32,
+    /// Whether it has a word that the history lacks.
+    pub has_new_word: bool,
 }
 
 impl Signs {
     /// Roughly the chance that the reply needs something condensed. No sign is enough alone, and none depends on wording.
     pub fn chance(&self) -> f32 {
-        const PRIOR: f32 = -3.0;
+        const PRIOR: f32 = -2.5;
         const ASKED: f32 = 3.0;
         const CONTINUED: f32 = -5.0;
         const LEAD: f32 = 6.0;
         const RARE_WORD: f32 = 0.5;
+        const WEAKNESS: f32 = -16.0;
+        const TELLING_MATCH: f32 = 0.9;
         const LONG_MESSAGE: f32 = 7.0;
         /// A question of which the history has less than this is about something new.
-        const LEAST_MATCH: f32 = 0.15;
+        const LEAST_MATCH: f32 = 0.12;
         if self.condensed < LEAST_MATCH {
             return 0.0;
         }
@@ -85,6 +89,9 @@ impl Signs {
         let asking = self.asked.sqrt().max(1.0 - self.length / LONG_MESSAGE);
         let lead = (self.condensed - self.live).min(1.0);
         let odds = PRIOR + ASKED * asking + CONTINUED * self.continued + LEAD * lead + RARE_WORD * self.rare_words;
+        // With a new word and no match but common ones, it is an old way of asking about a new subject.
+        let weakness = if self.has_new_word { (TELLING_MATCH - self.condensed * self.length).max(0.0) } else { 0.0 };
+        let odds = odds + WEAKNESS * weakness;
         1.0 / (1.0 + (-odds).exp())
     }
 }

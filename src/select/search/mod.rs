@@ -110,6 +110,11 @@ impl Search {
         }
     }
 
+    /// Whether no excerpt has one of the query's words.
+    pub fn lacks_a_word(&self) -> bool {
+        self.query.terms.iter().zip(&self.counts).any(|(term, &count)| count == 0 && !term.is_fragment)
+    }
+
     /// What each term is worth: the rarer, the more.
     pub fn worths(&self) -> Worths {
         // A word that the history lacks may be a synonym, or just the asker's way of asking.

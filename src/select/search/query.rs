@@ -16,6 +16,7 @@ const FUNCTION_WORDS: &str = "about after again all also am an and any are as at
     don for from had has have he her him his how if in is it its just ll me my no not of ok okay on or our please re remind \
     she should so some than thank thanks that the their them then there these they this those to us ve was we were what when \
     where which who why will with would yes you your \
+    advice earlier give know mention mentioned need remember said say tell think told want \
     como cómo cual cuál cuando cuándo de del donde dónde el en es la las los mi para por que qué quien quién se una \
     avec dans des est et je le les mon ma pour quand quel quelle qui un une \
     das dem der ein eine ich ist mein meine mit und wann welche wer wie wo zu \
