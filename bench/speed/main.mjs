@@ -1,71 +1,97 @@
-// Every speed and size target, and the time of every public call.
-// Usage: npm run bench -- [FOLDER_OF_TRANSCRIPTS]. Without one, all input is synthetic.
+// The speed and size figures of docs/benchmarks.md, as Markdown tables.
+// Usage: npm run bench -- [FOLDER_OF_TRANSCRIPTS]. Without one, all input is synthetic. ONLY=cold,peers picks tables.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { FORMATS } from '../../tests/support/validity.mjs';
 import { countingRows, readTranscripts, textsOf } from '../counting.mjs';
+import { coldTurns, importTime } from './cold.mjs';
+import { collect, median, milliseconds, print } from './figures.mjs';
 import { bundled, inChromium, inWorkerd } from './hosts.mjs';
-import { compactingTurn, mainTurns, median, otherCalls } from './measure.mjs';
+import { compactingTurn, mainTurns, otherCalls, restoredTurns, time } from './measure.mjs';
 import { peerRows } from './peers.mjs';
+import { SHAPES } from './shapes.mjs';
 import { recordedRun, syntheticRun } from './workload.mjs';
 
-const SIZES = [10, 300, 10_000];
 const USUAL_TURNS = 300;
+const MOST_RECORDED = 8;
 const transcripts = process.argv[2] ? readTranscripts(process.argv[2]) : [];
+const usual = syntheticRun('anthropic', USUAL_TURNS);
 
-const milliseconds = (ms) => (ms < 10 ? ms.toPrecision(2) : ms.toFixed(0));
 const ratio = ({ ms, stringifyMs }) => ms / stringifyMs;
-const timing = (turn) => (turn ? `${milliseconds(turn.ms)} ms, ${ratio(turn).toFixed(2)}×` : '');
-const timings = ({ kept, restored, compacting }) => ({ 'Kept (0.5×)': timing(kept), 'From state (3×)': timing(restored), 'Compacting (10×)': timing(compacting) });
+const times = (factor) => `${factor < 10 ? factor.toPrecision(2) : factor.toFixed(0)}×`;
+const timing = (turn) => (turn ? `${times(ratio(turn))} (${milliseconds(turn.ms)} ms)` : '');
+const timings = ({ kept, restored, stored, compacting }) => ({
+  ...(kept && { Kept: timing(kept) }),
+  'From state': timing(restored),
+  'From state and a store': timing(stored),
+  Compacting: timing(compacting),
+});
 
-function print(title, rows) {
-  const line = (cells) => `| ${cells.join(' | ')} |`;
-  const columns = Object.keys(rows[0]);
-  console.log([`\n## ${title}\n`, line(columns), line(columns.map(() => '---')), ...rows.map((row) => line(Object.values(row)))].join('\n'));
-}
+const TABLES = {
+  async warm() {
+    const hosts = { Node: () => mainTurns(usual), workerd: inWorkerd, Chromium: inChromium };
+    const rows = await collect(Object.entries(hosts), async ([host, measure]) => ({ Run: `Synthetic, ${host}`, ...timings(await measure()) }));
+    const runs = transcripts.map(recordedRun).filter((run) => run.turns >= 100);
+    const measured = await collect(runs.filter((_, nth) => nth % Math.ceil(runs.length / MOST_RECORDED) === 0), mainTurns);
+    const middle = (key) => measured.map((all) => all[key]).filter(Boolean).sort((a, b) => ratio(a) - ratio(b)).find((_, nth, all) => nth === all.length >> 1);
+    if (measured.length) rows.push({ Run: `Median of ${measured.length} recorded, Node`, ...timings(Object.fromEntries(Object.keys(measured[0]).map((key) => [key, middle(key)]))) });
+    print('A turn on warm code, as a multiple of JSON.stringify(history)', rows);
+    const policies = ['sliding-window', 'threshold', 'structured', 'auto'];
+    print('Compacting 100,000 tokens', await collect(policies, async (Policy) => ({ Policy, Time: timing(await compactingTurn(usual, Policy)) })));
+  },
 
-async function collect(items, measure) {
-  const rows = [];
-  for (const item of items) rows.push(await measure(item));
-  return rows;
-}
+  async cold() {
+    print('The first turn of a process or an isolate', (await coldTurns(usual)).map((turns) => ({ Host: turns.host, ...timings(turns) })));
+    const [wasm, inline] = [importTime('index.node.js'), importTime('index.js')];
+    print('Importing, in Node', [{ Entry: 'With a `.wasm` file', Time: `${milliseconds(wasm)} ms` }, { Entry: 'The browser bundle', Time: `${milliseconds(inline)} ms, ${times(inline / wasm)}` }]);
+  },
+
+  async length() {
+    const row = async (turns) => {
+      const run = syntheticRun('anthropic', turns);
+      const [array, store] = [await restoredTurns(run, { most: turns > 1000 ? 3 : undefined }), await restoredTurns(run, { inStore: true })];
+      return {
+        Turns: turns.toLocaleString('en'),
+        'Array, ms': milliseconds(array.ms),
+        'Store, ms': milliseconds(store.ms),
+        'Store, mean of all turns, ms': milliseconds(store.meanMs),
+        'Messages loaded': store.loaded,
+        'State, KB': (store.stateBytes / 1000).toFixed(0),
+      };
+    };
+    print('A turn from state, by the length of the run', await collect([10, USUAL_TURNS, 1000, 10_000], row));
+  },
+
+  async peers() {
+    print(`Beside other libraries: a whole run of ${USUAL_TURNS} turns`, await peerRows(syntheticRun('openai-chat', USUAL_TURNS)));
+  },
+
+  async shapes() {
+    print('Four times the size', await collect(Object.entries(SHAPES), async ([Shape, make]) => {
+      const [small, large] = [await time(make(2000)), await time(make(8000))];
+      return { Shape, '2,000, ms': milliseconds(small), '8,000, ms': milliseconds(large), Growth: times(large / small) };
+    }));
+  },
+
+  async size() {
+    const messages = transcripts.length ? transcripts.map(({ system, messages }) => ({ system, messages })) : syntheticRun('anthropic', 3000).histories(2999);
+    const size = (bytes) => `${(gzipSync(bytes).length / 1000).toFixed(0)} KB`;
+    print('Counting and size', [
+      ...(await countingRows(textsOf(messages))).map(({ work, measured }) => ({ Work: work, Measured: measured })),
+      { Work: 'main entry, bundled for a browser and gzipped', Measured: size(await bundled("export * from 'context-compactor'")) },
+      { Work: 'main entry as wasm, gzipped', Measured: size(readFileSync(join(import.meta.dirname, '../../pkg/dist/engine.wasm'))) },
+    ]);
+  },
+
+  async calls() {
+    print(`Every other call at ${USUAL_TURNS} turns, in milliseconds`, await collect(FORMATS, async (Format) => {
+      const calls = Object.entries(await otherCalls(syntheticRun(Format, USUAL_TURNS)));
+      return { Format, ...Object.fromEntries(calls.map(([call, ms]) => [call, milliseconds(ms)])) };
+    }));
+  },
+};
 
 // V8 optimises a function only once it has run for a while.
-const usual = syntheticRun('anthropic', USUAL_TURNS);
 await mainTurns(usual);
-
-const hosts = { Node: () => mainTurns(usual), workerd: inWorkerd, Chromium: inChromium };
-print(`A turn at ${USUAL_TURNS} turns, as a multiple of JSON.stringify(history)`, await collect(Object.entries(hosts), async ([Host, measure]) => ({ Host, ...timings(await measure()) })));
-
-if (transcripts.length) {
-  const runs = transcripts.map(recordedRun).filter((run) => run.turns >= 100);
-  const measured = await collect(runs, mainTurns);
-  const row = ([Turn, key]) => {
-    const turns = measured.map((all) => all[key]).filter(Boolean);
-    const ratios = turns.map(ratio);
-    return { Turn, Runs: turns.length, 'Median ms': milliseconds(median(turns.map(({ ms }) => ms))), Median: `${median(ratios).toFixed(2)}×`, Worst: `${Math.max(...ratios).toFixed(2)}×` };
-  };
-  print('The same on recorded runs of 100 turns or more, in Node', [['Kept', 'kept'], ['From state', 'restored'], ['Compacting', 'compacting']].map(row));
-}
-
-const policies = ['sliding-window', 'threshold', 'structured', 'auto'];
-print('Compacting 100,000 tokens', await collect(policies, async (Policy) => ({ Policy, Time: timing(await compactingTurn(usual, Policy)) })));
-print(`Beside other libraries: a whole run of ${USUAL_TURNS} turns`, await peerRows(syntheticRun('openai-chat', USUAL_TURNS)));
-
-const messages = transcripts.length ? transcripts.map(({ system, messages }) => ({ system, messages })) : syntheticRun('anthropic', 3000).histories(2999);
-const size = (bytes) => `${(gzipSync(bytes).length / 1000).toFixed(0)} KB`;
-print('Counting and size', [
-  ...(await countingRows(textsOf(messages))),
-  { work: 'main entry, bundled for a browser and gzipped', measured: size(await bundled("export * from 'context-compactor'")), target: 'at most 250 KB' },
-  { work: 'main entry as wasm, gzipped', measured: size(readFileSync(join(import.meta.dirname, '../../pkg/dist/engine.wasm'))), target: '' },
-]);
-
-for (const turns of SIZES) {
-  const measure = async (Format) => {
-    const run = syntheticRun(Format, turns);
-    const others = Object.entries(await otherCalls(run)).map(([call, ms]) => [call, milliseconds(ms)]);
-    return { Format, ...timings(await mainTurns(run)), ...Object.fromEntries(others) };
-  };
-  print(`Every call at ${turns.toLocaleString('en')} turns, in milliseconds`, await collect(FORMATS, measure));
-}
+for (const name of process.env.ONLY?.split(',') ?? Object.keys(TABLES)) await TABLES[name]();

@@ -1,11 +1,11 @@
 // Times the public calls. It runs unchanged in Node, workerd and Chromium.
 import { createCompactor } from 'context-compactor';
+import { mean, median } from './figures.mjs';
 
 const CEILING = 125_000;
 const SECONDS_A_TURN = 10;
+const LAST_TURNS = 60;
 const summarize = () => 'Decisions: keep the parser.\nPlan: run the tests again.';
-export const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
-export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 /** The mean milliseconds of `work`, given what `prepare` makes. Batches are long enough for a coarse clock. */
 export async function time(work, prepare = () => {}, batchMs = 12) {
@@ -21,12 +21,17 @@ export async function time(work, prepare = () => {}, batchMs = 12) {
   return median([await batch(count), await batch(count), await batch(count)]) / count;
 }
 
-const optionsOf = ({ format, model }, more) => ({ format, model, maxTokens: CEILING, summarize, ...more });
-const callOf = ({ system, tools }, turn) => ({ system, tools, now: turn * SECONDS_A_TURN * 1000 });
+export const optionsOf = ({ format, model }, more) => ({ format, model, maxTokens: CEILING, summarize, ...more });
+export const callOf = ({ system, tools }, turn) => ({ system, tools, now: turn * SECONDS_A_TURN * 1000 });
+
+/** It counts the messages that it is asked for, and costs nothing itself. */
+function storeOf(history) {
+  const store = { length: history.length, loaded: 0, slice: (from, to) => ((store.loaded += to - from), history.slice(from, to)) };
+  return store;
+}
 
 /**
- * Sends the turns from `first` on through one kept compactor. Gives the milliseconds of each, and of `JSON.stringify`
- * on its history, with whether it compacted.
+ * Sends the turns from `first` on through one kept compactor. Gives the milliseconds of each, with whether it compacted.
  * @param {import('./workload.mjs').Run} run
  */
 export async function keptTurns(run, first = 0, more = {}) {
@@ -42,41 +47,73 @@ export async function keptTurns(run, first = 0, more = {}) {
   return { compactor, turns };
 }
 
-/** An ordinary turn on a kept compactor, as a multiple of `JSON.stringify(history)`: the mean over the run's last turns. */
+/** An ordinary turn on a kept compactor, as a multiple of `JSON.stringify(history)`: the median over the run's last turns. */
 export async function ordinaryTurn(run) {
   const first = Math.max(0, run.turns - 41);
   const rounds = [];
-  for (let round = 0; round < (run.turns > 1000 ? 2 : 9); round++) {
+  for (let round = 0; round < 5; round++) {
     const { turns } = await keptTurns(run, first);
-    rounds.push(mean(turns.filter((turn) => !turn.compacted).map((turn) => turn.ms)));
+    rounds.push(median(turns.filter((turn) => !turn.compacted).map((turn) => turn.ms)));
   }
   const history = run.histories((first + run.turns) >> 1);
   return { ms: median(rounds), stringifyMs: await time(() => JSON.stringify(history)) };
 }
 
-/** The same from stored state and a newly parsed history, making the compactor and taking its state included. */
-export async function restoredTurn(run) {
-  const last = run.turns - 1;
-  for (let back = 1; ; back++) {
-    const turn = last - back + 1;
-    const { compactor } = await keptTurns({ ...run, turns: turn }, Math.max(0, turn - 8));
-    const [state, json] = [JSON.stringify(compactor.state), JSON.stringify(run.histories(turn))];
-    const work = async ({ history, saved }) => {
-      const restored = createCompactor(optionsOf(run, { state: saved }));
-      return [(await restored.compact(history, callOf(run, turn))).report, restored.state];
-    };
-    const parse = () => ({ history: JSON.parse(json), saved: JSON.parse(state) });
-    if ((await work(parse()))[0].compacted) continue;
-    return { ms: await time(work, parse), stringifyMs: await time(({ history }) => JSON.stringify(history), parse) };
+/**
+ * Sends a run's last turns, and gives the state before each. A turn is plain if it neither compacts nor looks back for a
+ * note, which a store shows by what it is asked for.
+ */
+export async function lastTurns(run, { inStore }) {
+  const compactor = createCompactor(optionsOf(run));
+  const probe = createCompactor(optionsOf(run));
+  const [turns, first] = [[], Math.max(1, run.turns - LAST_TURNS)];
+  // A long run starts earlier, so that its record is as it would be in mid-run.
+  for (let turn = Math.max(0, first - 2 * LAST_TURNS); turn < run.turns; turn += turn < first ? Math.min(10, first - turn) : 1) {
+    const [history, { state }] = [run.histories(turn), inStore ? probe : compactor];
+    const store = storeOf(history);
+    const { report, messages } = await probe.compact(store, callOf(run, turn));
+    if (!inStore) await compactor.compact(history, callOf(run, turn));
+    if (turn >= first) turns.push({ turn, state, loaded: store.loaded, isPlain: !report.compacted && store.loaded <= messages.length + 20 });
   }
+  return turns;
+}
+
+/**
+ * A turn from a newly parsed state and history, making the compactor and taking its state included: the median of the
+ * plain ones among the run's last turns, and the mean of them all. `most` spreads fewer over the same turns.
+ */
+export async function restoredTurns(run, { inStore = false, most = LAST_TURNS } = {}) {
+  const all = await lastTurns(run, { inStore });
+  const turns = most < LAST_TURNS ? all.filter(({ isPlain }) => isPlain).filter((_, nth, plain) => nth % Math.ceil(plain.length / most) === 0) : all;
+  const whole = JSON.parse(JSON.stringify(run.histories(run.turns - 1)));
+  const timed = [];
+  for (const { turn, state, isPlain, loaded } of turns) {
+    const { length } = run.histories(turn);
+    const [saved, history] = [JSON.stringify(state), run.format === 'ai-sdk-ui' ? run.histories(turn) : whole.slice(0, length)];
+    const work = async (parsed) => {
+      const restored = createCompactor(optionsOf(run, { state: parsed }));
+      await restored.compact(inStore ? storeOf(history) : history, callOf(run, turn));
+      return restored.state;
+    };
+    timed.push({ ms: await time(work, () => JSON.parse(saved), 3), isPlain, loaded, stateBytes: saved.length, history });
+  }
+  const plain = timed.filter(({ isPlain }) => isPlain);
+  const middle = (key) => median(plain.map((turn) => turn[key]));
+  const stringifyMs = await time(() => JSON.stringify(plain[plain.length >> 1].history));
+  return { ms: middle('ms'), stringifyMs, meanMs: mean(timed.map(({ ms }) => ms)), loaded: middle('loaded'), stateBytes: middle('stateBytes') };
+}
+
+/** The first turn whose history has this many tokens. */
+export function turnReaching(run, wanted) {
+  const sizes = createCompactor(optionsOf(run)).sort(run.histories(run.turns - 1));
+  let tokens = 0;
+  const length = sizes.find((message) => (tokens += message.tokens) >= wanted)?.index;
+  return [...Array(run.turns).keys()].find((candidate) => run.histories(candidate).length > length);
 }
 
 /** The turn that first compacts a history of 100,000 tokens, on a kept compactor. */
 export async function compactingTurn(run, policy = 'auto') {
-  const sizes = createCompactor(optionsOf(run)).sort(run.histories(run.turns - 1));
-  let tokens = 0;
-  const length = sizes.find((message) => (tokens += message.tokens) >= 100_000)?.index;
-  const turn = [...Array(run.turns).keys()].find((candidate) => run.histories(candidate).length > length);
+  const turn = turnReaching(run, 100_000);
   if (turn === undefined) return undefined;
   const [before, history] = [run.histories(turn - 1), run.histories(turn)];
   const prepare = async () => {
@@ -113,7 +150,7 @@ export async function otherCalls(run) {
   };
 }
 
-/** The three turns that have a target, each as `{ ms, stringifyMs }`. */
+/** The main kinds of turn, each as `{ ms, stringifyMs }`. */
 export async function mainTurns(run) {
-  return { kept: await ordinaryTurn(run), restored: await restoredTurn(run), compacting: await compactingTurn(run) };
+  return { kept: await ordinaryTurn(run), restored: await restoredTurns(run, { most: 15 }), stored: await restoredTurns(run, { inStore: true, most: 15 }), compacting: await compactingTurn(run) };
 }

@@ -4,7 +4,9 @@ import { Janitor } from '@context-chef/core';
 import { AIMessage, coerceMessageLikeToMessage, trimMessages } from '@langchain/core/messages';
 import { pruneMessages } from 'ai';
 import { countTokensApproximately, summarizationMiddleware } from 'langchain';
-import { keptTurns, median } from './measure.mjs';
+import { createCompactor } from 'context-compactor';
+import { collect, median } from './figures.mjs';
+import { keptTurns, optionsOf } from './measure.mjs';
 import { syntheticRun } from './workload.mjs';
 
 const TRIGGER = 100_000;
@@ -29,6 +31,11 @@ const PEERS = {
   ],
 };
 
+function carriedForward(run) {
+  const compactor = createCompactor(optionsOf(run, { policy: 'threshold' }));
+  return [run.histories(run.turns - 1), async (messages) => (await compactor.compact(messages)).messages];
+}
+
 async function timePeer(run, make) {
   const [all, step] = make(run);
   let [list, sent, ms] = [[], 0, 0];
@@ -46,10 +53,11 @@ async function timePeer(run, make) {
 export async function peerRows(run) {
   const ours = (policy) => async () => (await keptTurns(run, 0, { policy })).turns.reduce((sum, turn) => sum + turn.ms, 0);
   const contenders = [
-    ...['auto', 'threshold'].map((policy) => [`context-compactor, ${policy}`, ours(policy)]),
+    ...['auto', 'threshold', 'sliding-window'].map((policy) => [`context-compactor, ${policy}`, ours(policy)]),
+    ['context-compactor, threshold, each result as the next history', () => timePeer(run, carriedForward)],
     ...Object.entries(PEERS).map(([name, make]) => [name, () => timePeer(run, make)]),
   ];
   const rows = [];
-  for (const [Library, measure] of contenders) rows.push({ Library, ms: median([await measure(), await measure(), await measure()]) / run.turns });
-  return rows.map(({ Library, ms }) => ({ Library, 'ms a turn': ms.toPrecision(2), 'Times auto': (ms / rows[0].ms).toFixed(2) }));
+  for (const [Library, measure] of contenders) rows.push({ Library, ms: median(await collect(Array(7), measure)) / run.turns });
+  return rows.map(({ Library, ms }) => ({ Library, 'ms a turn': ms.toPrecision(2), 'Times LangChain\'s summarisation': (ms / rows.find((row) => row.Library.includes('summarizationMiddleware')).ms).toFixed(2) }));
 }

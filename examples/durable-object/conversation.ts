@@ -1,6 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { DurableObject } from 'cloudflare:workers';
-import { createCompactor, isContextOverflow, type CompactorState, type PreparedSummary, type SummarizeRequest } from 'context-compactor';
+import { createCompactor, isContextOverflow, type CompactorState, type HistoryStore, type PreparedSummary, type SummarizeRequest } from 'context-compactor';
 
 export interface Env {
   CONVERSATIONS: DurableObjectNamespace<Conversation>;
@@ -19,6 +19,7 @@ const summaryModel = 'claude-haiku-5-5';
 const instructions = 'You are a helpful assistant.';
 /** Well inside the 2 MB that a row holds. */
 const MAX_CHARACTERS = 200_000;
+const PAGE_MESSAGES = 50;
 
 export class Conversation extends DurableObject<Env> {
   #client = new Anthropic({ apiKey: this.env.ANTHROPIC_API_KEY, baseURL: this.env.ANTHROPIC_BASE_URL });
@@ -33,9 +34,9 @@ export class Conversation extends DurableObject<Env> {
       CREATE TABLE IF NOT EXISTS prepared (id INTEGER PRIMARY KEY, summary TEXT NOT NULL)`);
   }
 
-  /** GET gives the whole history. POST takes a message and streams lines of JSON: `text`, then `done` or `error`. */
+  /** GET gives a page of the history. POST takes a message and streams lines of JSON: `text`, then `done` or `error`. */
   override async fetch(request: Request): Promise<Response> {
-    if (request.method === 'GET') return Response.json(this.#history());
+    if (request.method === 'GET') return Response.json(this.#page(new URL(request.url)));
     if (request.method !== 'POST') return new Response('Use GET or POST', { status: 405, headers: { allow: 'GET, POST' } });
     const text = await request.text();
     if (!text.trim() || text.length > MAX_CHARACTERS) return new Response(`Send 1 to ${MAX_CHARACTERS} characters`, { status: 400 });
@@ -53,7 +54,7 @@ export class Conversation extends DurableObject<Env> {
   }
 
   async #send(text: string, onText: (delta: string) => void): Promise<void> {
-    const history: Message[] = [...this.#history(), { role: 'user', content: text }];
+    const history = this.#historyWith({ role: 'user', content: text });
     const compactor = createCompactor({
       format: 'anthropic',
       model,
@@ -97,8 +98,20 @@ export class Conversation extends DurableObject<Env> {
     return { text: textOf(reply), finishReason: reply.stop_reason, usage: reply.usage };
   }
 
-  #history(): Message[] {
-    return this.#sql.exec<Message>('SELECT role, content FROM messages ORDER BY position').toArray();
+  /** The stored messages, and one that is stored only with its reply. The compactor loads those that it needs. */
+  #historyWith(newest: Message): HistoryStore<Message> {
+    const stored = this.#sql.exec<{ count: number }>('SELECT coalesce(max(position), 0) AS count FROM messages').one().count;
+    return { length: stored + 1, slice: (from, to) => [...this.#messages(from, to), ...(to > stored ? [newest] : [])] };
+  }
+
+  /** Positions count from 1. */
+  #messages(from: number, to: number): Message[] {
+    return this.#sql.exec<Message>('SELECT role, content FROM messages WHERE position > ? AND position <= ? ORDER BY position', from, to).toArray();
+  }
+
+  #page({ searchParams }: URL): Message[] {
+    const from = Number(searchParams.get('from')) || 0;
+    return this.#messages(from, from + PAGE_MESSAGES);
   }
 
   #loadState(): CompactorState | null {

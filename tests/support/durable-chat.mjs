@@ -16,7 +16,14 @@ export function startChatWorker(provider, { vars = { API_SECRET: SECRET }, persi
 }
 
 export const post = (worker, id, body, signal) => worker.fetch(`/conversations/${id}`, { method: 'POST', headers, body, signal });
-export const historyOf = async (worker, id) => (await worker.fetch(`/conversations/${id}`, { headers })).json();
+
+export async function historyOf(worker, id) {
+  for (const history = []; ; ) {
+    const page = await (await worker.fetch(`/conversations/${id}?from=${history.length}`, { headers })).json();
+    if (page.length === 0) return history;
+    history.push(...page);
+  }
+}
 
 /** Sends a message and gives the reply, or fails if the stream does not end with `done`. */
 export async function send(worker, id, body) {

@@ -1,5 +1,6 @@
 //! Condenses a backlog that is too large to hold, such as a long history with no state, in stages.
 
+use super::Loading;
 use crate::base::error::Result;
 use crate::engine::call::{self, Next};
 use crate::engine::{Engine, Step};
@@ -21,15 +22,17 @@ impl Engine {
     }
 
     pub(super) fn backlog(&self) -> Backlog {
-        let (entries, mut bytes) = (&self.transcript.entries, 0);
-        let stage_bytes = self.loading.as_ref().map_or(usize::MAX, |loading| loading.stage_bytes);
+        let (entries, mut bytes, mut stage_end) = (&self.transcript.entries, 0, 0);
+        let Some(Loading { stage_bytes, backlog_bytes, .. }) = self.loading else { return Backlog::Held };
         for index in self.backlog_start()..entries.tail_start() {
             let Some(entry) = entries.held(index) else {
                 entries.ask_for(index..entries.tail_start());
                 return Backlog::Missed;
             };
-            if bytes >= stage_bytes {
-                return Backlog::Until(index);
+            if bytes < stage_bytes {
+                stage_end = index + 1;
+            } else if bytes >= backlog_bytes {
+                return Backlog::Until(stage_end);
             }
             bytes += entry.footprint();
         }
@@ -80,6 +83,8 @@ impl Engine {
     /// After a stage. What the next one needs of it is loaded again.
     pub(super) fn release_backlog(&mut self) {
         let start = self.backlog_start();
+        // The request can no longer be an array's, so there is nothing to gain by holding more than a stage.
+        self.loading.iter_mut().for_each(|loading| loading.backlog_bytes = 0);
         self.transcript.release_islands(|index, entry| index >= start && has_own_call(entry));
     }
 }

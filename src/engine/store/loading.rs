@@ -34,7 +34,9 @@ pub struct Loading {
     is_checked: bool,
     /// The size of the messages that were last loaded, on average. Zero until there were any.
     message_bytes: usize,
-    pub window_bytes: usize,
+    window_bytes: usize,
+    /// How much more than the window may be live before it is condensed in stages, and the size of a stage.
+    pub(super) backlog_bytes: usize,
     pub(super) stage_bytes: usize,
     /// The raw tokens of the entries before the transcript's tail.
     pub passed_raw: u32,
@@ -45,7 +47,13 @@ pub struct Loading {
 impl Loading {
     pub(super) fn new(length: usize, settings: &Settings) -> Loading {
         let window_bytes = WINDOW_BYTES.max((settings.ceiling as usize).min(1 << 22) * BYTES_A_TOKEN);
-        Loading { length, window_bytes, stage_bytes: window_bytes * 3 / 2, ..Loading::default() }
+        Loading {
+            length,
+            window_bytes,
+            backlog_bytes: window_bytes * 3 / 2,
+            stage_bytes: window_bytes / 2,
+            ..Loading::default()
+        }
     }
 
     fn slice_len(&self) -> usize {
