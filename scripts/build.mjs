@@ -67,8 +67,13 @@ const wasmLoader = (host) => ({
     bundler.onLoad({ filter: /./, namespace: 'compressed' }, ({ path }) => ({
       contents: `/*! Includes fzstd, copyright 2020 Arjun Barrett, under the MIT licence. */
         import { decompress } from './node_modules/fzstd/esm/index.mjs';
-        import bytes from './pkg/wasm/${path}/${path}_bg.wasm.zst';
-        export default decompress(bytes);`,
+        import base64 from './pkg/wasm/${path}/${path}_bg.wasm.zst';
+        export default () => {
+          const text = atob(base64);
+          const bytes = new Uint8Array(text.length);
+          for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+          return decompress(bytes);
+        };`,
       resolveDir: root,
     }));
     bundler.onLoad({ filter: /./, namespace: 'file-read' }, ({ path }) => ({
@@ -108,7 +113,7 @@ const bundle = (entry, host) =>
     target: 'es2022',
     packages: 'external',
     tsconfigRaw: {},
-    loader: { '.wasm': 'binary', '.zst': 'binary' },
+    loader: { '.wasm': 'binary', '.zst': 'base64' },
     plugins: [wasmLoader(host), glueLoader],
   });
 

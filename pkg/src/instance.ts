@@ -8,6 +8,8 @@ export type Glue<Exports> = () => Exports & { initSync(options: { module: WebAss
 /** Runs one last piece of work in an instance that has trapped. Gives `undefined` if that fails too. */
 export type Salvage<Exports> = <T>(work: (exports: Exports) => T) => T | undefined;
 
+type Source = BufferSource | WebAssembly.Module | (() => BufferSource);
+
 interface Running<Exports> {
   exports: Exports;
   /** Forgets the frames that a trap left on Rust's stack. */
@@ -21,18 +23,19 @@ export const isTrap = (thrown: unknown): thrown is Error => thrown instanceof We
 
 export class Instance<Exports> {
   readonly #glue: Glue<Exports>;
-  readonly #module: WebAssembly.Module;
+  #module: Source;
   readonly #beforeReplacing: ((salvage: Salvage<Exports>) => void) | undefined;
   #running: Running<Exports> | undefined;
   #hasTrapped = false;
   /** Calls nest when a caller's tokenizer or `pin` uses a compactor. */
   #depth = 0;
 
-  constructor(glue: Glue<Exports>, module: BufferSource | WebAssembly.Module, beforeReplacing?: (salvage: Salvage<Exports>) => void) {
+  constructor(glue: Glue<Exports>, module: Source, beforeReplacing?: (salvage: Salvage<Exports>) => void) {
     this.#glue = glue;
-    this.#module = module instanceof WebAssembly.Module ? module : new WebAssembly.Module(module);
+    this.#module = module;
     this.#beforeReplacing = beforeReplacing;
-    this.#running = this.#start();
+    // Unpacking would hold up a page that imports the package long before it has a conversation.
+    if (typeof module !== 'function') this.#running = this.#start();
   }
 
   /** Runs `work`, which must not await. The module's errors and traps come out as `CompactorError`s. */
@@ -58,8 +61,10 @@ export class Instance<Exports> {
   }
 
   #start(): Running<Exports> {
+    const source = typeof this.#module === 'function' ? this.#module() : this.#module;
+    const module = (this.#module = source instanceof WebAssembly.Module ? source : new WebAssembly.Module(source));
     const exports = this.#glue();
-    const { __stack_pointer: pointer } = exports.initSync({ module: this.#module }) as { __stack_pointer: WebAssembly.Global };
+    const { __stack_pointer: pointer } = exports.initSync({ module }) as { __stack_pointer: WebAssembly.Global };
     const top = pointer.value;
     return { exports, resetStack: () => void (pointer.value = top) };
   }

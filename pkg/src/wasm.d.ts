@@ -1,5 +1,11 @@
-/** A WebAssembly module of ours, as bytes or compiled. `scripts/build.mjs` picks the form for each host. */
+/** A WebAssembly module of ours: bytes, compiled, or a function that unpacks it. `scripts/build.mjs` picks the form for each host. */
 declare module 'wasm:*' {
+  const module: BufferSource | WebAssembly.Module | (() => BufferSource);
+  export default module;
+}
+
+/** The vocabulary hardly shrinks, so it is never packed. */
+declare module 'wasm:o200k' {
   const module: BufferSource | WebAssembly.Module;
   export default module;
 }

@@ -10,7 +10,7 @@ use crate::reading::Inputs;
 use crate::request::{self, Continuity, Layout, Piece, Record, markers};
 use crate::select::summary::Job;
 use crate::state::tally::{Billed, Growth};
-use crate::state::{Anchor, Cause, Checkpoint, Clip, Counts, Sent};
+use crate::state::{Anchor, Cause, Checkpoint, Clip, Counts, PastCalls, Sent};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -207,7 +207,10 @@ impl Engine {
             _ => self.raw_of(counted..len),
         };
         let new = self.state.seen.anchor.len.min(len)..len;
-        let repeats = if counted > 0 { repeats::find(inputs, self.state.decisions.upto(), new) } else { Vec::new() };
+        let none = PastCalls::default();
+        let past = (tail_start > 0).then(|| self.state.ledger.as_ref().map_or(&none, |ledger| &ledger.calls));
+        let repeats =
+            if counted > 0 { repeats::find(inputs, self.state.decisions.upto(), past, new) } else { Vec::new() };
         Growth { entries: len, raw, repeats }
     }
 

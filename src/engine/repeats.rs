@@ -3,10 +3,12 @@
 use crate::base::hash::Hash;
 use crate::base::text;
 use crate::formats::tools::RECALL;
-use crate::history::{Part, PartId};
-use crate::reading::{Action, Inputs, Reading, Tool, Yield};
+use crate::history::{Part, PartId, Role, Side};
+use crate::reading::{Action, Inputs, Reading, Structure, Tool, Voice, Yield, voice};
 use crate::state::tally::Repeat;
+use crate::state::{PastCall, PastCalls};
 use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
 use std::ops::Range;
 
 const ENTRIES_SEARCHED: usize = 2000;
@@ -25,51 +27,82 @@ fn says_the_same(old: &str, new: &str) -> bool {
     repeated * 10 >= new.len() * 9
 }
 
-/// The repeats among the actions in `new`. The entries before `upto` were condensed.
-pub fn find(inputs: &Inputs, upto: usize, new: Range<usize>) -> Vec<Repeat> {
-    let reading = Reading::of(inputs.transcript, new, inputs.settings);
-    reading.actions.iter().take(ACTIONS_CHECKED).filter_map(|action| repeat(inputs, upto, action)).collect()
+/// Each call in `range` with its result. It costs far less than a `Reading`, which most turns can do without.
+fn exchanges(inputs: &Inputs, range: Range<usize>) -> Vec<(PartId, PartId)> {
+    let transcript = inputs.transcript;
+    let mut pairs = Structure::of(transcript, range.clone(), inputs.settings.format.rules()).pairs;
+    pairs.retain(|&(call, _)| {
+        transcript.part(call).and_then(Part::call).is_some_and(|call| call.side != Side::Approval)
+    });
+    pairs.dedup_by_key(|(call, _)| *call);
+    let is_observation =
+        |&entry: &usize| transcript.entries[entry].role == Role::User && voice(transcript, entry) == Voice::Tool;
+    let observed = range.skip(1).filter(is_observation);
+    pairs.extend(observed.map(|entry| (PartId { entry: entry - 1, part: 0 }, PartId { entry, part: 0 })));
+    pairs
 }
 
-fn repeat(inputs: &Inputs, upto: usize, action: &Action) -> Option<Repeat> {
-    let transcript = inputs.transcript;
-    let (call, output) = (transcript.part(action.call)?, transcript.part(action.result?)?);
-    // The same words for another purpose, as in a changed `description`, show in the same output.
-    let is_same = |(_, part): &(PartId, &Part)| {
-        part.content == call.content || part.content == output.content && output.text.len() >= 10 * WORTH_FETCHING
-    };
-    let first = action.call.entry.saturating_sub(ENTRIES_SEARCHED).max(if transcript.entries.tail_start() > 0 {
-        upto
-    } else {
-        0
-    });
-    let (earlier, _) = transcript.parts(first..action.call.entry).rev().find(is_same)?;
-    let unrelated = Repeat {
-        tool: if action.name.is_empty() { "command" } else { text::head(action.name, 40) }.into(),
-        reference: String::new(),
-        lost_at: None,
-    };
-    if earlier.entry >= upto || inputs.is_pinned(earlier.entry) || output.text.len() < WORTH_FETCHING {
-        return Some(unrelated);
-    }
-    // After a change, running a command again is the agent checking its work, so then all since is read.
-    let is_check = action.intent.tool == Tool::Shell && action.yields != Yield::FileText;
-    let end = if is_check { action.call.entry } else { action.call.entry.min(earlier.entry + STEP_ENTRIES) };
-    let since = Reading::of(transcript, earlier.entry.saturating_sub(STEP_ENTRIES)..end, inputs.settings);
-    let has_changed = is_check
-        && since.actions[since.actions_before(earlier.entry)..]
-            .iter()
-            .flat_map(|later| &later.intent.touches)
-            .any(|touch| touch.effect.is_change());
-    let old = since
-        .action(earlier)
-        .filter(|old| action.name == RECALL || says_the_same(old.output, action.output) && !has_changed);
-    Some(match old.and_then(|old| old.result) {
-        Some(lost) => Repeat {
-            reference: inputs.reference(lost.entry).to_string(),
-            lost_at: Some(inputs.gap.position(lost.entry)),
-            ..unrelated
-        },
-        None => unrelated,
+/// What a store's ledger keeps of the calls in `range`, so that a repeat is known without loading them.
+pub fn past_calls(inputs: &Inputs, range: Range<usize>) -> impl Iterator<Item = PastCall> {
+    let content = |id| inputs.transcript.part(id).map_or(0, |part| part.content.short());
+    exchanges(inputs, range).into_iter().map(move |(call, result)| PastCall {
+        call: content(call),
+        output: content(result),
+        entry: result.entry,
     })
+}
+
+/// The repeats among the actions in `new`. The entries before `upto` were condensed. Of a store, only `past` is known of those.
+pub fn find(inputs: &Inputs, upto: usize, past: Option<&PastCalls>, new: Range<usize>) -> Vec<Repeat> {
+    let (transcript, reading) = (inputs.transcript, OnceCell::new());
+    let repeat = |(id, result): (PartId, PartId)| {
+        let (call, output) = (transcript.part(id)?, transcript.part(result)?);
+        // The same words for another purpose, as in a changed `description`, show in the same output.
+        let is_telling = output.text.len() >= 10 * WORTH_FETCHING;
+        let is_same =
+            |(_, part): &(PartId, &Part)| part.content == call.content || part.content == output.content && is_telling;
+        let action = || reading.get_or_init(|| Reading::of(transcript, new.clone(), inputs.settings)).action(id);
+        let may_be_lost = |entry| entry < upto && !inputs.is_pinned(entry) && output.text.len() >= WORTH_FETCHING;
+        let first = id.entry.saturating_sub(ENTRIES_SEARCHED).max(if past.is_some() { upto } else { 0 });
+        let lost = match transcript.parts(first..id.entry).rev().find(is_same) {
+            Some((earlier, _)) if may_be_lost(earlier.entry) => lost_result(inputs, action()?, earlier),
+            Some(_) => None,
+            None => {
+                let (call, output) = (call.content.short(), output.content.short());
+                let earlier =
+                    past?.newest_first().find(|past| past.call == call || past.output == output && is_telling)?;
+                (earlier.output == output && may_be_lost(earlier.entry) && !is_check(action()?))
+                    .then_some(earlier.entry)
+            }
+        };
+        Some(Repeat {
+            tool: call.call().map_or("command", |call| text::head(&call.name, 40)).into(),
+            reference: lost.map(|entry| inputs.reference(entry).to_string()).unwrap_or_default(),
+            lost_at: lost.map(|entry| inputs.gap.position(entry)),
+        })
+    };
+    exchanges(inputs, new.clone()).into_iter().take(ACTIONS_CHECKED).filter_map(repeat).collect()
+}
+
+/// After a change, running such a command again is the agent checking its work.
+fn is_check(action: &Action) -> bool {
+    action.intent.tool == Tool::Shell && action.yields != Yield::FileText
+}
+
+/// The entry with the earlier result, if the action only fetched that again.
+fn lost_result(inputs: &Inputs, action: &Action, earlier: PartId) -> Option<usize> {
+    let read = |from: usize| {
+        Reading::of(inputs.transcript, from..action.call.entry.min(from + 2 * STEP_ENTRIES), inputs.settings)
+    };
+    let around = read(earlier.entry.saturating_sub(STEP_ENTRIES));
+    let old = around.action(earlier)?;
+    let changes = |later: &Action| later.intent.touches.iter().any(|touch| touch.effect.is_change());
+    let has_changed = || {
+        (earlier.entry..action.call.entry)
+            .step_by(2 * STEP_ENTRIES - 1)
+            .any(|from| read(from).actions.iter().any(changes))
+    };
+    let is_fetched_again =
+        action.name == RECALL || says_the_same(old.output, action.output) && !(is_check(action) && has_changed());
+    if is_fetched_again { Some(old.result?.entry) } else { None }
 }

@@ -1,6 +1,6 @@
 //! What is kept of a history in a store, so that a turn need not load its condensed messages.
 
-use super::{Anchor, Checkpoint, Segment, Span, State};
+use super::{Anchor, Checkpoint, PastCalls, Segment, Span, State};
 use crate::base::hash::Hash;
 use crate::base::{order, text};
 use crate::history::{MAX_MESSAGES, Outline, Passed, Quotes, Transcript};
@@ -26,6 +26,7 @@ pub struct Ledger {
     pub anchors: Vec<Anchor>,
     pub lasting: Vec<usize>,
     pub ours: Vec<usize>,
+    pub calls: PastCalls,
     /// The outline of the condensed entries, then all that the checkpoint quotes, end to end. It seldom changes, and is
     /// most of the state, so the bindings pass it beside the JSON.
     pub text: String,

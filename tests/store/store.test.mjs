@@ -97,6 +97,18 @@ test('the state of another conversation, or one whose quotes are damaged, puts n
   assert.doesNotMatch(JSON.stringify((await theirs.send()).messages), /q1\d{6}z/);
 });
 
+test('reading a condensed file again counts as repeated work, as it does with an array', async () => {
+  const run = new Run();
+  const array = createCompactor(run.options);
+  const first = run.chat.call();
+  for (let turn = 0; turn <= 60; turn++) {
+    run.chat.step({ calls: [turn === 2 || turn === 60 ? { ...first, id: `call_at_${turn}` } : run.chat.call()] });
+    await Promise.all([run.send(), array.compact(run.chat.history, { now: 0 })]);
+  }
+  assert.equal(array.metrics().repeatedWork.count, 1);
+  assert.deepEqual(run.compactor.metrics().repeatedWork, array.metrics().repeatedWork);
+});
+
 const FAULTS = {
   throws: [() => { throw new Error('disk gone'); }, /slice\(\d+, \d+\)` threw: Error disk gone/],
   rejects: [() => Promise.reject(new Error('disk gone')), /threw: Error disk gone/],

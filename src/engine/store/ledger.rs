@@ -1,16 +1,20 @@
 //! Writes down what the next call needs in place of the condensed messages.
 
 use super::loading::join;
-use crate::engine::Engine;
+use crate::engine::{Engine, repeats};
 use crate::history::total;
 use crate::state::{Anchor, Ledger};
 
 /// Who spoke in an entry, and where its step starts, depends on this many to either side.
 const MARGIN: usize = 2;
+/// The calls that a ledger has room for are among this many entries.
+const CALLS_REACH: usize = 800;
 
 impl Engine {
     /// `None` while a request needs the whole history.
-    pub(super) fn ledger(&self, last: Option<&Ledger>) -> Option<Ledger> {
+    pub(super) fn ledger(&self) -> Option<Ledger> {
+        // After reading the store from its start, nothing of the last ledger is relied on.
+        let last = self.state.ledger.as_ref().filter(|_| self.transcript.assumed() > 0);
         let (transcript, checkpoint) = (&self.transcript, self.state.decisions.checkpoint()?);
         let first_message = transcript.source(checkpoint.upto.checked_sub(MARGIN)?);
         let (start, tail_start) = (transcript.entries_before(first_message), transcript.entries.tail_start());
@@ -28,9 +32,15 @@ impl Engine {
             ours: before(&transcript.ours),
             ..Ledger::default()
         };
+        let known = last.filter(|last| last.condensed <= checkpoint.upto);
+        let newly_condensed =
+            known.map_or(0, |last| last.condensed).max(tail_start).max(checkpoint.upto.saturating_sub(CALLS_REACH));
+        ledger.calls = known.map(|last| last.calls.clone()).unwrap_or_default();
+        if newly_condensed < checkpoint.upto {
+            ledger.calls.extend(repeats::past_calls(&self.inputs(), newly_condensed..checkpoint.upto));
+        }
         ledger.note_anchors(transcript, &self.state);
-        // After reading the store from its start, nothing of the last ledger is relied on.
-        ledger.write_text(transcript, checkpoint, last.filter(|_| transcript.assumed() > 0));
+        ledger.write_text(transcript, checkpoint, last);
         (start > 0).then_some(ledger)
     }
 

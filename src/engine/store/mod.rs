@@ -28,7 +28,7 @@ pub enum Progress<T> {
     Ready(T),
 }
 
-/// All that a step changes.
+/// All that an attempt changes.
 struct Snapshot {
     state: State,
     record: Option<(Hash, Record)>,
@@ -53,7 +53,8 @@ impl Snapshot {
     }
 
     fn restore(self, engine: &mut Engine) {
-        let Snapshot { state, record, shown, call, had_job, prepared, warnings } = self;
+        let Snapshot { mut state, record, shown, call, had_job, prepared, warnings } = self;
+        state.ledger = engine.state.ledger.take();
         (engine.state, engine.record, engine.shown, engine.call) = (state, record, shown, call);
         (engine.prepared, engine.warnings) = (prepared, warnings);
         // A step starts a job only when there is none.
@@ -82,38 +83,40 @@ impl Engine {
             if let Some(load) = self.unread() {
                 return Ok(Progress::Load { load });
             }
+            // Put aside, so that the snapshot need not copy it.
             let ledger = self.state.ledger.take();
             let before = Snapshot::of(self);
-            let step = self.attempt(ledger.as_ref());
+            self.state.ledger = ledger;
+            let step = self.attempt();
             let (missed, lacks_chain) = (self.transcript.entries.take_missed(), self.transcript.take_lack_of_chain());
             let is_discarded = lacks_chain || !missed.is_empty();
             if is_discarded || step.is_err() {
                 before.restore(self);
-                self.state.ledger = ledger;
             }
             if !missed.is_empty() {
                 return Ok(Progress::Load { load: self.messages_for(missed)? });
             } else if lacks_chain {
                 self.start_reading(true);
-            } else if let Some(step) = step? {
+            } else if let Some((step, ledger)) = step? {
+                self.state.ledger = ledger;
                 return Ok(Progress::Ready(step));
             } else {
+                self.state.ledger = None;
                 self.release_backlog();
             }
         }
     }
 
-    /// `None` after a stage of catching up.
-    fn attempt(&mut self, ledger: Option<&Ledger>) -> Result<Option<Step>> {
+    /// The step and the ledger that goes with it, or `None` after a stage of catching up.
+    fn attempt(&mut self) -> Result<Option<(Step, Option<Ledger>)>> {
         self.note_whether_same_history();
         self.sync();
         match self.backlog() {
             catch_up::Backlog::Held => {}
             catch_up::Backlog::Missed => return Ok(None),
-            catch_up::Backlog::Until(horizon) => return self.catch_up(horizon),
+            catch_up::Backlog::Until(horizon) => return Ok(self.catch_up(horizon)?.map(|ask| (ask, None))),
         }
         let step = self.advance(|_, _| {})?;
-        self.state.ledger = self.ledger(ledger);
-        Ok(Some(step))
+        Ok(Some((step, self.ledger())))
     }
 }
