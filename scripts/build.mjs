@@ -105,7 +105,7 @@ const glueLoader = {
 const bundle = (entry, host) =>
   build({
     absWorkingDir: root,
-    entryPoints: [`pkg/src/${entry}.ts`],
+    entryPoints: [entry === 'index' && host === 'workerd' ? 'pkg/src/index.workerd.ts' : `pkg/src/${entry}.ts`],
     outfile: join(dist, host === 'inline' ? `${entry}.js` : `${entry}.${host}.js`),
     bundle: true,
     format: 'esm',

@@ -75,8 +75,9 @@ test('a background summary that arrives after a later turn is used, and not boug
   await talk();
   gate.resolve({ text: 'Goal: answer each question. It came late.' });
   await pause(200);
-  while (!provider.requests.at(-1).text.includes('It came late.')) await talk();
-  assert.equal(asked, 1);
+  while (!provider.requests.findLast((request) => !isCallback(request)).text.includes('It came late.')) await talk();
+  const summaries = provider.requests.filter(isCallback);
+  assert.deepEqual(summaries.map(({ text }) => text.includes('It came late.')), summaries.map((_, nth) => nth > 0), 'any later summary goes on from it');
   assert.equal((await historyOf(worker, 'late')).length, 2 * turn);
 });
 

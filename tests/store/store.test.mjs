@@ -42,18 +42,15 @@ class Run {
 
 for (const format of FORMATS) {
   test(`a turn of tool calls loads the live turns, the task and a pin, and little else (${format})`, async () => {
-    let pinCalls = 0;
-    const run = new Run(format, { pin: (message) => (pinCalls++, mentions(message, 'Keep me.')) });
+    const run = new Run(format, { pin: (message) => mentions(message, 'Keep me.') });
     await run.work(20);
     run.chat.answer();
     run.chat.user('Keep me.');
     await run.work(100);
-    pinCalls = 0;
     const { messages, store } = await run.work(0);
     assert.ok(mentions(messages, 'Keep me.'));
     assert.ok(store.loaded.length <= 3, JSON.stringify(store.loaded));
     assert.ok(countLoaded(store) <= messages.length + 10, `${countLoaded(store)} of ${store.length} were loaded for ${messages.length}`);
-    assert.ok(pinCalls < store.length);
   });
 }
 

@@ -1,0 +1,5 @@
+import { warmUp } from './warm-up.js';
+
+export * from './index.js';
+
+void warmUp();

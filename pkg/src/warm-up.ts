@@ -1,0 +1,33 @@
+// V8 compiles each function when it is first called, which is most of an isolate's first turn. A Worker may spend a
+// second on starting but only 10 ms on a free request, so there a small synthetic run does that at import.
+import { WasmCompactor } from './compactor.js';
+import type { HistoryStore } from './types.js';
+
+const OPTIONS = { format: 'anthropic', model: 'claude-sonnet-4-6' } as const;
+const FILE = Array.from({ length: 12 }, (_, line) => `${line + 1}\tconst total${line} = add(total, ${line});`).join('\n');
+const CALLS = [
+  { name: 'Read', input: { file_path: 'src/sum.ts' }, result: FILE },
+  { name: 'Edit', input: { file_path: 'src/sum.ts', old_string: 'add(total, 3)', new_string: 'add(total, 4)' }, result: 'Done.' },
+  { name: 'Bash', input: { command: 'cat src/sum.ts | head -20 && npm test' }, result: FILE },
+];
+
+function exchange(round: number): object[] {
+  const steps = CALLS.flatMap(({ name, input, result }) => [
+    { role: 'assistant', content: [{ type: 'text', text: 'Next step.' }, { type: 'tool_use', id: name + round, name, input }] },
+    { role: 'user', content: [{ type: 'tool_result', tool_use_id: name + round, content: result }] },
+  ]);
+  return [...steps, { role: 'assistant', content: 'The sum is mended.' }, { role: 'user', content: 'Which total was wrong?' }];
+}
+
+const storeOf = (history: object[]): HistoryStore => ({ length: history.length, slice: (from, to) => history.slice(from, to) });
+
+export async function warmUp(): Promise<void> {
+  const history = [{ role: 'user', content: 'Mend the sum.' }, ...[0, 1, 2].flatMap(exchange)];
+  const first = new WasmCompactor({ ...OPTIONS, keepTurns: 1 });
+  await first.compact(storeOf(history), { force: true });
+  const longer = [...history, ...exchange(3)];
+  const second = new WasmCompactor({ ...OPTIONS, state: first.state });
+  await second.compact(storeOf(longer), { system: 'Be brief.' });
+  await second.compact(longer);
+  second.observe({ input_tokens: 1000 });
+}
