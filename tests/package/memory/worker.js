@@ -1,7 +1,7 @@
 import { wasmBytes } from './wasm-memories.js';
 import { createCompactor } from 'context-compactor';
 
-const SUMMARY = 'Synthetic summary: the files were read in order, nothing was changed, and the rest are still to read.';
+const SUMMARY = 'Goal: review every file. Synthetic summary: the files were read in order, nothing was changed, and the rest are still to read.';
 /** The start of a PNG of 1,024 by 768 pixels. */
 const PNG_HEADER = 'iVBORw0KGgoAAAANSUhEUgAABAAAAAMACAYAAAAA';
 
