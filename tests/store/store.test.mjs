@@ -183,9 +183,9 @@ test('a first call on 40 MB goes in stages, shows the summariser all that the us
     ][index % 4];
   };
   const [turns, shown] = [1800, new Set()];
-  let longest = 0;
+  let [longest, summaries] = [0, 0];
   const store = { length: 4 * turns + 1, slice: (from, to) => ((longest = Math.max(longest, to - from)), Array.from({ length: to - from }, (_, nth) => message(from + nth))) };
-  const noting = (request) => (request.prompt.match(/b\d+x/g)?.forEach((name) => shown.add(name)), summarize(request));
+  const noting = (request) => (summaries++, request.prompt.match(/b\d+x/g)?.forEach((name) => shown.add(name)), summarize(request));
   const run = new Run('openai-chat', { maxTokens: 50_000, summarize: noting });
   const { messages, report } = await run.send({}, store);
   assert.ok(report.tokens <= 50_000 && longest <= 256);
@@ -195,4 +195,11 @@ test('a first call on 40 MB goes in stages, shows the summariser all that the us
   assert.deepEqual((await run.send({}, store)).messages, messages);
   assert.equal(await run.compactor.recall(store, 'row 900 of'), log(900));
   assert.equal(await run.compactor.recall(store, report.removed.find(({ index }) => index === 402).ref), log(100));
+
+  // A state that has had room for only its last record, and a rewind that undoes that.
+  run.state.decisions.checkpoints.splice(0, run.state.decisions.checkpoints.length - 1);
+  const bought = summaries;
+  const rewound = await run.send({}, { ...store, length: store.length - 4 });
+  assert.match(rewound.report.warnings.join(), /history_changed/);
+  assert.ok(summaries - bought < bought / 2, `${summaries - bought} of ${bought} summaries were bought again`);
 });

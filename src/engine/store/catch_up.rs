@@ -45,7 +45,11 @@ impl Engine {
         let forced = Request { force: true, overflow: None, ..self.call.request.clone() };
         let request = std::mem::replace(&mut self.call.request, forced);
         self.transcript.entries.set_horizon(Some(horizon));
-        let step = if self.state.decisions.upto() < horizon { self.condense() } else { Ok(None) };
+        let step = match self.state.decisions.summaries.last() {
+            _ if horizon <= self.state.decisions.upto() => Ok(None),
+            Some(summary) if summary.upto >= horizon => self.condense_summarized(),
+            _ => self.condense(),
+        };
         if matches!(step, Ok(None)) {
             if self.state.seen.anchor.len < horizon {
                 self.state.seen.advance(&self.transcript, horizon);
@@ -59,6 +63,15 @@ impl Engine {
         if let (true, Some(loading)) = (is_stuck, &mut self.loading) {
             loading.stage_bytes = loading.stage_bytes.saturating_mul(2);
         }
+        step
+    }
+
+    /// After a rewind has undone the record. The summaries that were paid for serve again once the stages reach them.
+    fn condense_summarized(&mut self) -> Result<Option<Step>> {
+        let summaries = self.state.decisions.summaries.clone();
+        let summarizes = std::mem::take(&mut self.settings.summarizes);
+        let step = self.condense();
+        (self.settings.summarizes, self.state.decisions.summaries) = (summarizes, summaries);
         step
     }
 

@@ -81,6 +81,10 @@ impl Recollection {
         let transcript = inputs.transcript;
         let Question { entry, query, asked } = Question::of(transcript)?;
         let range = look_back(transcript, entry)..entry;
+        // The step will be run again once the store has given more.
+        if transcript.entries.has_missed() {
+            return None;
+        }
         let mut search = Search::new(query, Reach::Results);
         search.scan(transcript, range.clone());
         let sources = Sources::new(inputs, checkpoint, range.start..transcript.len());

@@ -27,7 +27,7 @@ export async function longConversation({ turns, sent }) {
   // V8 aborts if the live heap passes the cap.
   process.env.MINIFLARE_WORKERD_V8_FLAGS = `--max-old-space-size=${HEAP_CAP_MB}`;
   let [turn, summaries] = [0, 0];
-  const provider = await startProvider({ window: 2 * MAX_TOKENS, reply: (request) => ({ text: isCallback(request) ? (summaries++, SUMMARY) : answer(turn) }) });
+  const provider = await startProvider({ reply: (request) => ({ text: isCallback(request) ? (summaries++, SUMMARY) : answer(turn) }) });
   const worker = await startWorker({ config: join(import.meta.dirname, 'wrangler.jsonc'), vars: { ...provider.env, MAX_TOKENS: String(MAX_TOKENS) } });
   try {
     for (let earlier = []; turn < turns - sent; turn++) {
