@@ -1,6 +1,6 @@
 //! A synthetic coding agent reads forty files under a ceiling of 6,000 tokens. Run with `cargo run --example agent_loop`.
 
-use context_compactor::api::{CallOptions, Compacted, Compactor, Options, Reply, Result, Step};
+use context_compactor::{CallOptions, Compacted, Compactor, Options, Reply, Result, Step};
 use serde_json::{Value, json};
 
 const FILES: u32 = 40;

@@ -1,7 +1,7 @@
 //! Drives the core through its Rust API, on synthetic conversations.
 #![cfg(not(target_arch = "wasm32"))]
 
-use context_compactor::api::*;
+use context_compactor::*;
 use serde_json::{Value, json};
 
 const FORMATS: [&str; 6] = ["openai-chat", "openai-responses", "anthropic", "gemini", "ai-sdk", "ai-sdk-ui"];

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use context_compactor::api::estimate_tokens as estimate;
+use context_compactor::estimate_tokens as estimate;
 use fastrand::Rng;
 use tiktoken_rs::o200k_base_singleton as oracle;
 

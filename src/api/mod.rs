@@ -1,4 +1,5 @@
-#![doc = include_str!("guide.md")]
+//! The Rust API, which takes and returns messages. `guide.md` is its manual.
+
 #![deny(missing_docs)]
 
 mod assemble;

@@ -133,23 +133,6 @@ impl Settings {
             counting,
         })
     }
-
-    /// Goes once its last callers have moved to `new`.
-    pub fn read(node: &Node) -> Result<Settings> {
-        fn json(node: &Node) -> Value {
-            match node {
-                Node::Map(fields) => fields.iter().rev().map(|(key, field)| (*key, json(field))).collect(),
-                Node::List(items) => items.iter().map(json).collect(),
-                Node::Bool(flag) => (*flag).into(),
-                Node::Number(number) if number.is_finite() => (*number).into(),
-                Node::Text(text) => (*text).into(),
-                Node::Function => true.into(),
-                Node::Null => Value::Null,
-                _ => node.describe().into(),
-            }
-        }
-        Settings::new(&Options::from_json(json(node))?, Counting::Estimated)
-    }
 }
 
 fn milliseconds(duration: Duration) -> f64 {

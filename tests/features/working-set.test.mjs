@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { each, eachFormat, formatsExcept } from '../support/promises/each.mjs';
+import { each, eachFormat } from '../support/promises/each.mjs';
 import { mentions } from '../support/promises/session.mjs';
 import { PATH, act, edit, idle, read, roomy, shell, source } from './runs.mjs';
 
@@ -11,31 +11,48 @@ const NEW_LINE = '  const ledgerTotal1 = entry.amounts[1] * rates.daily + fees.f
 const condense = async (session) => (await idle(session, 4).send({ force: true })).report.record.text;
 const fileIn = (text, path = PATH) => text.split(`<ctx:file path="${path}">\n`)[1]?.split('</ctx:file>')[0] ?? '';
 
-/** Between its gap marks, `excerpts` is stretches of the file in their order. */
-function assertQuotes(excerpts) {
-  const stretches = excerpts.split(/^\[(?:\.\.\.|line \d+)\]\n/m).filter(Boolean);
-  const places = stretches.map((stretch) => `${FILE}\n`.indexOf(stretch));
-  assert.ok(excerpts.length > FILE.length / 4 && places.every((place, nth) => place > (places[nth - 1] ?? -1)), excerpts);
-}
+const CHANGED = FILE.replace(LINES[5], NEW_LINE);
 
-eachFormat('a file in use is quoted exactly and in order, under labels that recall it', async (format) => {
+eachFormat('a file in use is shown once, whole and as it now stands', async (format) => {
   const session = roomy({}, format);
   act(session, read(PATH, FILE), edit(PATH, LINES[5], NEW_LINE));
-  const shown = fileIn(await condense(session));
-  assertQuotes(shown.split(/^\[m\w+ .*\]\n/m)[1]);
-  const labels = [...shown.matchAll(/^\[(m\w+) (.*)\]$/gm)];
-  assert.deepEqual(labels.map(([, , label]) => label), ['read; file changed since', 'you wrote']);
-  const [original, change] = labels.map(([, ref]) => session.compactor.recall(session.chat.history, ref));
-  assert.ok(mentions(original, LINES[5]) && mentions(change, NEW_LINE));
+  const text = await condense(session);
+  assert.equal(fileIn(text), `${CHANGED}\n`);
+  assert.equal(text.split('<ctx:file ').length, 2);
 });
 
 test("a viewer's line numbers come off, so that the text can be edited from", async () => {
   const session = roomy();
   act(session, read(PATH, LINES.map((line, index) => `${String(index + 1).padStart(6)}\t${line}`).join('\n')), edit(PATH, LINES[5], NEW_LINE));
-  assertQuotes(fileIn(await condense(session)).split(/^\[m\w+ .*\]\n/m)[1]);
+  assert.equal(fileIn(await condense(session)), `${CHANGED}\n`);
 });
 
-const CHANGED = FILE.replace(LINES[5], NEW_LINE);
+test('a file that the agent wrote and edited many times is one piece, in file order', async () => {
+  const session = roomy();
+  const lines = [...LINES];
+  act(session, { name: 'write_file', input: { path: PATH, content: FILE }, result: 'Done.' });
+  for (const at of [41, 5, 29, 13, 33, 1]) {
+    lines[at] = `${LINES[at]} // checked`;
+    act(session, edit(PATH, LINES[at], lines[at]));
+  }
+  assert.equal(fileIn(await condense(session)), `${lines.join('\n')}\n`);
+});
+
+test('one command that prints two files gives each its own text', async () => {
+  const [session, rates] = [roomy({ retention: 1 }), source('rates')];
+  act(session, shell(`cat ${PATH}; echo ---; cat src/rates.ts`, `${FILE}\n---\n${rates}`));
+  act(session, edit(PATH, LINES[5], NEW_LINE), edit('src/rates.ts', 'ratesStep3(', 'ratesStepThree('));
+  const text = await condense(session);
+  assert.deepEqual([fileIn(text), fileIn(text, 'src/rates.ts')], [`${CHANGED}\n`, `${rates.replace('ratesStep3(', 'ratesStepThree(')}\n`]);
+});
+
+test('a read that only says "unchanged" keeps the text that it points to', async () => {
+  const session = roomy();
+  act(session, read(PATH, FILE));
+  act(idle(session, 40), read(PATH, 'No change since your last read.'));
+  assert.equal(fileIn(await condense(session)), `${FILE}\n`);
+});
+
 const CHANGES = {
   'an edit': edit(PATH, LINES[5], NEW_LINE),
   'an edit inside the line': edit(PATH, '[1] * rates.ledger;', '[1] * rates.daily;'),
@@ -52,10 +69,10 @@ each(CHANGES, 'a line that was replaced is not shown', async (change) => {
   assert.ok(text.includes(LINES[21]) && !text.includes(LINES[5]), text);
 });
 
-test('text that a command may have changed is marked', async () => {
+test('text that a command may have changed names the command', async () => {
   const session = roomy();
   act(session, read(PATH, FILE), shell(`sed -i s/rates/prices/ ${PATH}`, ''));
-  assert.match(fileIn(await condense(session)), /^\[m\w+ read; file changed since\]/);
+  assert.match(fileIn(await condense(session)), /<ctx:caution>.*May have changed since, by: .*sed -i s\/rates\/prices\//);
 });
 
 test('of two reads that differ, the older one is not shown as current', async () => {
@@ -70,15 +87,24 @@ test('an edit that failed changes nothing', async () => {
   act(session, read(PATH, FILE), edit(PATH, LINES[5], NEW_LINE, 'Error: the file is read-only'));
   const shown = fileIn(await condense(session));
   assert.ok(shown.includes(LINES[5]));
-  assert.doesNotMatch(shown, /you wrote|changed since/);
+  assert.ok(!shown.includes(NEW_LINE) && !shown.includes('<ctx:caution>'), shown);
 });
 
-test('names outlast the text that held them', async () => {
+test('a gap names what is left out of it', async () => {
   const session = roomy({ maxTokens: 12_000 });
   const names = Array.from({ length: 30 }, (_, nth) => `settle_batch_${nth}`);
   act(session, shell('grep -r settle .', names.map((name) => `${session.chat.text(4).replaceAll('\n', ' ')} ${name}`).join('\n')));
-  const index = (await condense(session)).match(/<ctx:names.*>\n([^<]*)/)?.[1].split(/\s/) ?? [];
+  const index = [...(await condense(session)).matchAll(/<ctx:gap.* with (.*)>/g)].flatMap(([, outline]) => outline.split(/[ ,]+/));
   assert.ok(names.filter((name) => index.includes(name)).length > names.length / 2, index.join());
+});
+
+test('timings and colour codes are not named in a gap', async () => {
+  const session = roomy({ maxTokens: 12_000 });
+  const row = (nth) => `${session.chat.text(4).replaceAll('\n', ' ')} \u001b[32mpassed${nth} settle_batch_${nth} ${nth + 100}ms 0.${nth + 100}s`;
+  act(session, shell('make check', Array.from({ length: 30 }, (_, nth) => row(nth)).join('\n')));
+  const gaps = (await condense(session)).match(/<ctx:gap.*>/g).join();
+  assert.match(gaps, /settle_batch/);
+  assert.doesNotMatch(gaps, /passed|\d+m?s\b/);
 });
 
 test("a support run keeps the customer's words and records", async () => {
@@ -112,7 +138,7 @@ async function returnToLedger(options, format) {
   return { session, before, ...(await session.send()) };
 }
 
-each(formatsExcept('gemini'), 'an edit brings back condensed text of its file, after what was sent, and a rebuilt compactor agrees', async (format) => {
+eachFormat('an edit brings back condensed text of its file, after what was sent, and a rebuilt compactor agrees', async (format) => {
   const { session, report, messages } = await returnToLedger({ twin: {} }, format);
   const [reminder, ...others] = report.record.reminders;
   assert.deepEqual([report.compacted, others, report.record.text], [false, [], session.reports[0].record.text]);
@@ -123,7 +149,7 @@ each(formatsExcept('gemini'), 'an edit brings back condensed text of its file, a
   assert.deepEqual((await idle(session, 1).send()).report.record.reminders, [reminder]);
 });
 
-each(formatsExcept('gemini'), 'a reminder lapses when the history is rewound past its edit', async (format) => {
+eachFormat('a reminder lapses when the history is rewound past its edit', async (format) => {
   const { session, before, report } = await returnToLedger({ twin: {} }, format);
   session.rewind(before);
   const later = await idle(session, 1).send();
@@ -134,8 +160,6 @@ each(formatsExcept('gemini'), 'a reminder lapses when the history is rewound pas
 const UNREMINDED = {
   'under structured': [{ policy: 'structured' }],
   'under threshold': [{ policy: 'threshold' }],
-  'to Gemini, which may answer one with nothing': [{}, 'gemini'],
-  'to an unknown model, which may reject one': [{ model: 'an-unknown-model' }, 'openai-chat'],
 };
 
 each(UNREMINDED, 'no reminder is sent', async (given) => {

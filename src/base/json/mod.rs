@@ -1,6 +1,5 @@
 //! The caller's values, borrowed for as long as it takes to read them.
 
-mod de;
 mod node;
 pub mod tape;
 

@@ -48,6 +48,8 @@ pub struct File<'t> {
     pub changes: Vec<usize>,
     /// One of those changes rests on more than a result that the tool often gives, which may be its usual refusal.
     pub is_changed: bool,
+    /// Its last read gave a few words in place of its text, which leaves the agent to rely on an earlier one.
+    pub was_pointed_to: bool,
 }
 
 impl File<'_> {
@@ -139,6 +141,7 @@ impl<'t> Files<'t> {
                 looks: Vec::new(),
                 changes: Vec::new(),
                 is_changed: false,
+                was_pointed_to: false,
             });
         } else if shown_path.len() >= self.list[index].shown_path.len() {
             let file = &mut self.list[index];
@@ -194,7 +197,8 @@ impl<'t> Files<'t> {
             let file = self.file(intent.directory, touch.path, action.call);
             match &touch.effect {
                 Effect::Reads if action.outcome != Outcome::Failed || action.yields == Yield::FileText => {
-                    self.list[file].looks.push(action.call.entry)
+                    self.list[file].looks.push(action.call.entry);
+                    self.list[file].was_pointed_to = intent.tool == Tool::File && action.yields == Yield::Brief;
                 }
                 Effect::Reads => self.list[file].doubts.push(Doubt::MayHaveChanged(index)),
                 Effect::Names if action.yields == Yield::FileText => self.list[file].looks.push(action.call.entry),

@@ -39,6 +39,14 @@ fn tokens(bytes: usize) -> f32 {
     bytes as f32 / BYTES_A_TOKEN
 }
 
+/// A figure with its unit, or a word run into a terminal's colour code, means nothing away from its line.
+fn is_idle(name: &str) -> bool {
+    let rest = name.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+    let is_unit = rest.len() <= 2 && !rest.is_empty() && (name.len() < 7 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let is_coloured = name.len() - rest.len() <= 2 && rest.starts_with('m');
+    rest.len() < name.len() && (is_unit || is_coloured)
+}
+
 impl Worth {
     pub fn of(pool: &Pool, reader: &Reader) -> Worth {
         let mut chances = Vec::with_capacity(pool.chunks.len());
@@ -56,7 +64,7 @@ impl Worth {
         }
         let mut names = vec![Vec::new(); pool.chunks.len()];
         for (place, name) in pool.usage.names.iter().enumerate().filter(|(_, name)| !name.is_in_prompt) {
-            if let Some(home) = name.home {
+            if let Some(home) = name.home.filter(|_| !is_idle(name.text)) {
                 names[home].push((place, reader.of_name(name, &pool.chunks[home]).chance(&weights::NAME)));
             }
         }
@@ -69,7 +77,7 @@ impl Worth {
         source.chunks.clone().map(move |index| {
             let chunk = &pool.chunks[index];
             bytes += chunk.bytes;
-            let is_answer = source.kind == Kind::Data && bytes <= ANSWER_BYTES;
+            let is_answer = source.is_answer && (source.kind == Kind::File || bytes <= ANSWER_BYTES);
             let floor = if is_answer {
                 USUAL_BAR * (tokens(chunk.bytes) + LABEL) * 4.0 / (1.0 + 3.0 * source.turns as f32 / ANSWER_TURNS)
             } else {

@@ -18,6 +18,8 @@ const FILE_CHUNK: (usize, usize) = (10, 500);
 const OUTPUT_CHUNK: (usize, usize) = (4, 200);
 /// A longer line, such as JSON, is broken after a comma or a space.
 const LONGEST_ROW: usize = 400;
+/// How much of a call the label of its result shows.
+pub const LABEL_BYTES: usize = 70;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -44,6 +46,8 @@ pub struct Source {
     pub turns: u32,
     pub bytes: usize,
     pub chunks: Range<usize>,
+    /// It is what a look-up found, or text that a read such as "unchanged since last time" sent the agent back to.
+    pub is_answer: bool,
 }
 
 pub struct Row<'t> {
@@ -180,8 +184,9 @@ impl<'t> Pool<'t> {
             };
             if let Some((kind, rows)) = offered.filter(|(_, rows)| !rows.is_empty()) {
                 let bytes = rows.iter().map(|row| row.len() + 1).sum();
+                let is_answer = kind == Kind::Data;
                 offers.push(Offer {
-                    source: Source { kind, id, file: None, action: place, turns, bytes, chunks: 0..0 },
+                    source: Source { kind, id, file: None, action: place, turns, bytes, chunks: 0..0, is_answer },
                     rows,
                 });
             }
@@ -200,6 +205,7 @@ impl<'t> Pool<'t> {
             turns,
             bytes: 0,
             chunks: self.chunks.len()..0,
+            is_answer: file.was_pointed_to,
         };
         self.usage.start_text();
         for stretch in &file.text.stretches {
@@ -316,10 +322,16 @@ fn offer_of<'t>(action: &Action<'t>, id: PartId, place: usize, files: &Files<'t>
             });
             return Some((Kind::Attempt, written.take(TEXT_BYTES / 20).collect()));
         }
+        let fits_label = || {
+            let sizes = action.intent.arguments.iter().map(|field| field.key.len() + field.value.len() + ": , ".len());
+            sizes.sum::<usize>() <= LABEL_BYTES
+        };
         return match action.intent.tool {
             _ if action.repeated_by.is_some() || writes_file => None,
             Tool::Shell | Tool::Program if action.intent.only_looks && action.yields == Yield::FileText => None,
             Tool::Shell | Tool::Program => Some((Kind::Call, rows_of(action.intent.command))),
+            // The label of its result, and the list of actions, say as much.
+            Tool::Search | Tool::Other if fits_label() => None,
             Tool::Search | Tool::Other => Some((
                 Kind::Call,
                 action.intent.arguments.iter().take(200).flat_map(|field| rows_of(field.value)).collect(),

@@ -1,7 +1,7 @@
 //! Writes a choice out: each file once and in file order, then the outputs, oldest first.
 
 use super::choose::Choice;
-use super::pool::{Kind, Pool, Source};
+use super::pool::{Kind, LABEL_BYTES, Pool, Source};
 use crate::base::text::{self, names::names};
 use crate::history::markup;
 use crate::reading::files::{Doubt, File, Files};
@@ -109,7 +109,7 @@ impl Page<'_, '_> {
             Kind::AgentWords => (markup::AGENT, " said".into()),
             Kind::UserWords => (markup::USER, " pasted".into()),
             Kind::Data | Kind::Report => (markup::TOOL, format!(" result of {}", call(160))),
-            Kind::Bulk | Kind::File => (markup::TOOL, format!(" result of {}", call(70))),
+            Kind::Bulk | Kind::File => (markup::TOOL, format!(" result of {}", call(LABEL_BYTES))),
         };
         let label = format!("{tag} {} {}>\n", self.inputs.reference(source.id.entry), markup::attribute(&about, 400));
         match action {

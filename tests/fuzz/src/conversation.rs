@@ -1,6 +1,6 @@
 //! Plays a case `{ options, state, system, tools, messages, steps }` through the Rust API. See `seeds.mjs`.
 
-use context_compactor::api::{CallOptions, Compactor, Options, Prepared, Reply, Result, Step};
+use context_compactor::{CallOptions, Compactor, Options, Prepared, Reply, Result, Step};
 use serde_json::Value;
 
 /// More than the parts that any input of the fuzzer's size is summarised in.
