@@ -1,4 +1,4 @@
-//! Sorting. The standard sort is several kilobytes of WebAssembly for each type, so all types share one.
+//! Sorting. The standard stable sort is some 5 KB of WebAssembly for each type, so all types share this one.
 
 /// Stable. A key is up to three numbers, the weightiest first.
 pub fn sort_by<T, const N: usize>(items: &mut [T], key: impl Fn(&T) -> [usize; N]) {
@@ -32,7 +32,7 @@ pub fn sort_numbers(numbers: &mut [usize]) {
     sort_by(numbers, |&number| [number]);
 }
 
-/// A key that gives texts a fixed order, alphabetical in their first eight bytes.
+/// A key that gives texts a fixed order, alphabetical in their first eight bytes. Stored fingerprints depend on it.
 pub fn text_key(text: &str) -> [usize; 3] {
     let mut start = [0; 8];
     start.iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);

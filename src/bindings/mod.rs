@@ -31,6 +31,7 @@ pub fn to_js(value: &impl Serialize) -> JsValue {
 }
 
 /// For what is stored or sent on as text.
+#[cfg(any(feature = "replay", feature = "sharing"))]
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }

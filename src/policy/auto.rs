@@ -23,6 +23,8 @@ const LARGEST_BET: f64 = 0.1;
 const PATIENCE: f64 = 1.2;
 /// A cheap cache makes it wait up to this many times as long.
 const MOST_PATIENCE: f64 = 4.0;
+/// Less once the cache is lost, since no later moment will be as cheap.
+const MOST_PATIENCE_UNCACHED: f64 = 1.5;
 /// Of the tokens that leave, the share that a record keeps, until this conversation's own records show otherwise.
 const USUAL_KEPT_PERMILLE: u32 = 400;
 /// The size at which a record levels off.
@@ -139,8 +141,9 @@ impl Prices {
         let state = situation.state;
         let rent = from_nano(state.pacing.rent) + waste;
         // Text that stays is of some use, which outweighs more of its rent the cheaper the cache is.
+        let most_patience = if self.is_cache_lost { MOST_PATIENCE_UNCACHED } else { MOST_PATIENCE };
         let patience = PATIENCE
-            * (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, MOST_PATIENCE)
+            * (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, most_patience)
             * retention_factor(situation.inputs.settings);
         // A run may end at any turn, so a rewrite may only ever put it a little behind never having compacted.
         let (spent, uncompacted) = state.tally.bills();

@@ -2,6 +2,7 @@
 
 use super::is_typed;
 use super::open_calls::{Open, OpenCalls};
+use crate::base::order;
 use crate::formats::Rules;
 use crate::history::{Entry, Link, PartId, Place, Role, Side, Transcript};
 use std::ops::Range;
@@ -193,8 +194,8 @@ impl Structure {
             }
             reach = reach.max(Some(tied_until[offset]));
         }
-        pairing.unanswered.sort_by_key(|unanswered| [unanswered.call.entry, unanswered.call.part]);
-        pairing.strays.sort_by_key(|stray| [stray.entry, stray.part]);
+        order::sort_by(&mut pairing.unanswered, |unanswered| [unanswered.call.entry, unanswered.call.part]);
+        order::sort_by(&mut pairing.strays, |stray| [stray.entry, stray.part]);
         Structure { range, seams, turns, pairs: pairing.pairs, unanswered: pairing.unanswered, strays: pairing.strays }
     }
 

@@ -2,6 +2,7 @@
 
 use super::Limits;
 use crate::base::hash::Hash;
+use crate::base::order;
 use crate::base::text;
 use crate::formats::tools::RECALL;
 use crate::history::total;
@@ -124,7 +125,7 @@ pub fn plan(inputs: &Inputs, limits: Limits, from: usize, available: u32) -> Opt
         media += media_weight(part);
     }
     // Small parts stay whole, and the large ones share what is left.
-    sizes.sort_by_key(|&size| size);
+    order::sort_by(&mut sizes, |&size| [size as usize]);
     let (mut left, mut cap) = (budget - media, u32::MAX / 2);
     for (index, &size) in sizes.iter().enumerate() {
         let share = left / (sizes.len() - index) as u32;

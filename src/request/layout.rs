@@ -4,6 +4,7 @@ use super::roles::{self, Roles};
 use super::{Origin, Piece, Record, clip};
 use crate::base::hash::Hash;
 use crate::base::models::Reasoning;
+use crate::base::order;
 use crate::base::text;
 use crate::formats::{Answer, Rules};
 use crate::history::Images;
@@ -184,11 +185,11 @@ impl<'s, 'a> Builder<'s, 'a> {
             0..0,
             structure.strays.iter().filter_map(|&stray| Some((stray.entry + 1, self.stray_note(structure, stray)?))),
         );
-        notes.sort_by_key(|(since, note)| [note.at, *since]);
+        order::sort_by(&mut notes, |(since, note)| [note.at, *since]);
         let mut notes = notes.into_iter().map(|(_, note)| note).peekable();
         let mut answers: Vec<_> =
             structure.unanswered.iter().map(|unanswered| (self.answer_entry(unanswered), unanswered)).collect();
-        answers.sort_by_key(|(entry, _)| [*entry]);
+        order::sort_by(&mut answers, |(entry, _)| [*entry]);
         let (mut answers, mut strays) = (&answers[..], &structure.strays[..]);
         for index in structure.range.start..=structure.range.end {
             while let Some(note) = notes.next_if(|note| note.at <= index) {

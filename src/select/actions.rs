@@ -5,6 +5,7 @@ use super::budget::Budget;
 use super::earlier::Earlier;
 use super::writer::{Writer, block, block_cost};
 use crate::base::hash::Hash;
+use crate::base::order;
 use crate::history::markup;
 use crate::reading::files::{File, Files};
 use crate::reading::{Action, Inputs, Outcome, Reading, Tool, Yield, pins};
@@ -178,7 +179,7 @@ impl Evidence {
         }
         for list in [&mut evidence.changed, &mut evidence.examined, &mut evidence.actions] {
             list.reverse();
-            list.sort_by_key(|item| item.entry);
+            order::sort_by(list, |item| [item.entry]);
         }
         if is_partial && !evidence.actions.is_empty() {
             evidence.actions.insert(0, Item::of_words(Topic::Frame, 0, INCOMPLETE.into()));

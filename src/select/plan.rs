@@ -3,6 +3,7 @@
 use super::dialogue::under_way_from;
 use super::{Contents, SummarySource, part_of};
 use crate::base::error::{Code, Error};
+use crate::base::order;
 use crate::base::text::grouped;
 use crate::history::{Kind, Role, markup, total};
 use crate::reading::{Inputs, is_typed, pins};
@@ -156,7 +157,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                 .filter(|&index| index >= inputs.opening.end && !inputs.is_pinned(index))
         };
         let mut additions: Vec<_> = inputs.opening.additions().filter(|&index| !inputs.is_pinned(index)).collect();
-        additions.sort_by_key(|&entry| self.weight(entry));
+        order::sort_by(&mut additions, |&entry| [self.weight(entry) as usize]);
         let ruled = pins::kept_by_rule(inputs, candidates());
         let mut seen = FxHashSet::default();
         let is_instruction =

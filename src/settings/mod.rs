@@ -7,7 +7,6 @@ pub mod read;
 pub use options::{CacheOptions, CacheSpec, CallOptions, ModelSpec, Options, PriceSpec};
 
 use crate::base::error::{Code, Result};
-use crate::base::json::Node;
 use crate::base::models::{Host, Model, Storage, Vendor};
 use crate::formats::overflow::Overflow;
 use crate::formats::{FORMATS, Format, MarkerStyle};

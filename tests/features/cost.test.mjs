@@ -18,7 +18,7 @@ test('auto compacts far below the threshold once that pays, and gives its figure
   const session = roomy();
   const report = await untilCompacted(session, { size: 100 });
   assert.equal(report.cause, 'pays');
-  for (const { reason } of session.reports.slice(-2)) assert.match(reason, /[\d,]+ tokens.*costs \$[\d.]+.*saves \$[\d.]+/);
+  for (const { reason } of session.reports.slice(-2)) assert.match(reason, /[\d,]+ tokens.*costs about \$[\d.]+.*saves \$[\d.]+/);
   assert.ok(report.reason.includes(report.tokens.toLocaleString('en-US')));
 });
 

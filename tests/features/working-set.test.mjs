@@ -145,7 +145,7 @@ eachFormat('an edit brings back condensed text of its file, after what was sent,
   assert.ok(mentions(messages.at(-1), reminder));
   const quoted = fileIn(reminder).split('\n').filter((line) => line.includes('ledgerTotal'));
   assert.ok(quoted.length > 0 && !quoted.includes(LINES[5]));
-  assert.deepEqual(quoted.filter((line) => report.record.text.includes(line) || !source('ledger', 30).includes(line)), []);
+  assert.deepEqual(quoted.filter((line) => report.record.text.includes(line) || !source('ledger', 30).replace(LINES[5], NEW_LINE).includes(line)), []);
   assert.deepEqual((await idle(session, 1).send()).report.record.reminders, [reminder]);
 });
 

@@ -3,4 +3,4 @@
 mod node;
 pub mod tape;
 
-pub use node::{Node, Sample, text_key};
+pub use node::{Node, Sample};

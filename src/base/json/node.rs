@@ -1,4 +1,5 @@
 use crate::base::hash::Hash;
+use crate::base::order;
 use serde_json::Value;
 use std::fmt::Write;
 
@@ -159,7 +160,7 @@ impl<'a> Node<'a> {
             }
             Node::Map(fields) => {
                 let mut sorted: Vec<_> = fields.iter().filter(|(_, value)| !matches!(value, Node::Function)).collect();
-                sorted.sort_by_cached_key(|(key, _)| text_key(key));
+                order::sort_by(&mut sorted, |(key, _)| order::text_key(key));
                 out.push('{');
                 for (index, (key, value)) in sorted.into_iter().enumerate() {
                     out.push_str(if index > 0 { "," } else { "" });
@@ -172,13 +173,6 @@ impl<'a> Node<'a> {
         }
         whole
     }
-}
-
-/// Gives texts a fixed order, alphabetical in their first eight bytes. Stored fingerprints depend on it.
-pub fn text_key(text: &str) -> (u64, u32) {
-    let mut start = [0; 8];
-    start.iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
-    (u64::from_be_bytes(start), Hash::of(text).short())
 }
 
 fn write_quoted(text: &str, out: &mut String) {

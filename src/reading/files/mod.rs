@@ -46,6 +46,8 @@ pub struct File<'t> {
     /// The entries of the calls that read it and that changed it, in order.
     pub looks: Vec<usize>,
     pub changes: Vec<usize>,
+    /// The entry of the last call that set out to change it, however that ended.
+    pub last_attempt: Option<usize>,
     /// One of those changes rests on more than a result that the tool often gives, which may be its usual refusal.
     pub is_changed: bool,
     /// Its last read gave a few words in place of its text, which leaves the agent to rely on an earlier one.
@@ -140,6 +142,7 @@ impl<'t> Files<'t> {
                 doubts: Vec::new(),
                 looks: Vec::new(),
                 changes: Vec::new(),
+                last_attempt: None,
                 is_changed: false,
                 was_pointed_to: false,
             });
@@ -267,6 +270,7 @@ impl<'t> Files<'t> {
 
     fn change(&mut self, place: usize, index: usize, action: &Action<'t>, effect: &Effect<'t>, is_likely: bool) {
         let is_shell = action.intent.tool == Tool::Shell;
+        self.list[place].last_attempt = Some(action.call.entry);
         // A command may fail after one of its parts has done its work.
         if action.outcome == Outcome::Failed && !(is_shell && action.exit_code.is_some()) {
             return self.note_attempt(index);

@@ -1,5 +1,6 @@
 //! One thing that was said, and how the record quotes it.
 
+use crate::base::order;
 use crate::base::text;
 use crate::history::{Kind, PartId, markup};
 use crate::reading::lifetimes::{Matter, matter};
@@ -57,7 +58,7 @@ pub fn gather<'t>(reading: &Reading<'t>, earlier: &'t [Earlier], cut: usize, kep
             all.push(new(id, matter, text.trim(), None));
         }
     }
-    all.sort_by_key(|said| said.id.entry);
+    order::sort_by(&mut all, |said| [said.id.entry]);
     all
 }
 

@@ -16,7 +16,6 @@ const BARE_NAME_MARKUP: f32 = 2.0;
 /// Blind steps hardly register what a look-up found, so this is set by reading the records of support and research runs:
 /// the start of an answer stays for about this many turns at the usual bar.
 const ANSWER_TURNS: f32 = 60.0;
-const ANSWER_BYTES: usize = 4000;
 
 /// The chance that each chunk, and each name that the prompt lacks, is needed soon.
 pub struct Worth {
@@ -42,7 +41,8 @@ fn tokens(bytes: usize) -> f32 {
 /// A figure with its unit, or a word run into a terminal's colour code, means nothing away from its line.
 fn is_idle(name: &str) -> bool {
     let rest = name.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-    let is_unit = rest.len() <= 2 && !rest.is_empty() && (name.len() < 7 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let is_unit =
+        rest.len() <= 2 && !rest.is_empty() && (name.len() < 7 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let is_coloured = name.len() - rest.len() <= 2 && rest.starts_with('m');
     rest.len() < name.len() && (is_unit || is_coloured)
 }
@@ -77,8 +77,7 @@ impl Worth {
         source.chunks.clone().map(move |index| {
             let chunk = &pool.chunks[index];
             bytes += chunk.bytes;
-            let is_answer = source.is_answer && (source.kind == Kind::File || bytes <= ANSWER_BYTES);
-            let floor = if is_answer {
+            let floor = if bytes <= source.relied_on {
                 USUAL_BAR * (tokens(chunk.bytes) + LABEL) * 4.0 / (1.0 + 3.0 * source.turns as f32 / ANSWER_TURNS)
             } else {
                 0.0

@@ -22,7 +22,7 @@ use std::ops::Range;
 
 /// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
 /// This and the markup below were chosen on recorded runs; see `docs/benchmarks.md`.
-const USUAL_BAR: f32 = 6.0e-5;
+const USUAL_BAR: f32 = 5.5e-5;
 /// A note has less time than the record to pay for being written.
 const NOTE_MARKUP: f32 = 1.3;
 const LEAST_STEPS_SERVED: f32 = 0.02;

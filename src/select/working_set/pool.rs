@@ -18,6 +18,9 @@ const FILE_CHUNK: (usize, usize) = (10, 500);
 const OUTPUT_CHUNK: (usize, usize) = (4, 200);
 /// A longer line, such as JSON, is broken after a comma or a space.
 const LONGEST_ROW: usize = 400;
+/// The agent relies on this much of what a look-up found, and on all of a file this small that it changed this lately.
+const ANSWER_BYTES: usize = 4000;
+const IN_HAND_TURNS: usize = 12;
 /// How much of a call the label of its result shows.
 pub const LABEL_BYTES: usize = 70;
 
@@ -46,8 +49,8 @@ pub struct Source {
     pub turns: u32,
     pub bytes: usize,
     pub chunks: Range<usize>,
-    /// It is what a look-up found, or text that a read such as "unchanged since last time" sent the agent back to.
-    pub is_answer: bool,
+    /// How many bytes at its start the agent is known to be relying on, whatever the signs say.
+    pub relied_on: usize,
 }
 
 pub struct Row<'t> {
@@ -184,9 +187,9 @@ impl<'t> Pool<'t> {
             };
             if let Some((kind, rows)) = offered.filter(|(_, rows)| !rows.is_empty()) {
                 let bytes = rows.iter().map(|row| row.len() + 1).sum();
-                let is_answer = kind == Kind::Data;
+                let relied_on = if kind == Kind::Data { ANSWER_BYTES } else { 0 };
                 offers.push(Offer {
-                    source: Source { kind, id, file: None, action: place, turns, bytes, chunks: 0..0, is_answer },
+                    source: Source { kind, id, file: None, action: place, turns, bytes, chunks: 0..0, relied_on },
                     rows,
                 });
             }
@@ -205,7 +208,7 @@ impl<'t> Pool<'t> {
             turns,
             bytes: 0,
             chunks: self.chunks.len()..0,
-            is_answer: file.was_pointed_to,
+            relied_on: 0,
         };
         self.usage.start_text();
         for stretch in &file.text.stretches {
@@ -224,6 +227,10 @@ impl<'t> Pool<'t> {
             self.cut_chunks(&mut source, start, stretch.first == Some(1));
         }
         source.chunks.end = self.chunks.len();
+        let is_in_hand = file.last_attempt.is_some_and(|entry| reading.turns_since(entry) <= IN_HAND_TURNS);
+        if file.was_pointed_to || is_in_hand && source.bytes <= ANSWER_BYTES {
+            source.relied_on = source.bytes;
+        }
         self.sources.push(source);
     }
 
