@@ -206,6 +206,8 @@ impl Format for OpenAiResponses {
         let output = content_path(Place::Field("output"), &[]);
         let mut ops = match part.result()?.variant {
             LIST_OUTPUT => Vec::new(),
+            // Our copy of half a character is U+FFFD, so rewriting the text would change what is sent.
+            TEXT_OUTPUT if part.text.contains(char::REPLACEMENT_CHARACTER) => return None,
             TEXT_OUTPUT => {
                 let shortened = edits.iter().find_map(|edit| match edit {
                     Op::Set(path, text) if *path == output => text.as_str(),

@@ -6,6 +6,7 @@ use super::earlier::Earlier;
 use super::writer::{Writer, block, block_cost};
 use crate::base::hash::Hash;
 use crate::base::order;
+use crate::formats::tools::REMEMBER;
 use crate::history::markup;
 use crate::reading::files::{File, Files};
 use crate::reading::{Action, Inputs, Outcome, Reading, Tool, Yield, pins};
@@ -143,6 +144,8 @@ impl Evidence {
         };
         let is_listed = |action: &&Action| {
             action.repeated_by.is_none_or(|later| later >= cut)
+                // The record states its fact, until the caller has that forgotten.
+                && action.name != REMEMBER
                 && !is_in_file_lists(action)
                 && !pins::covers(kept, action.call.entry)
         };

@@ -39,7 +39,7 @@ test('a pinned result is pinned with its call', () => {
 const FILE = source('ledger');
 const SUPERSEDED = {
   'a read, by the same read': [read(PATH, FILE), read(PATH, FILE)],
-  'a read, by an edit': [read(PATH, FILE), edit(`/repo/${PATH}`, 'ledgerTotal1', 'sum')],
+  'a read, by an edit': [read(PATH, FILE), edit(`/repo/${PATH}`, FILE.split('\n')[1], 'sum')],
   'a read in a shell, by a write in one': [shell(`cat ${PATH}`, FILE), shell(`cat > ${PATH} <<EOF\nexport {};\nEOF`, '')],
   'a read, by a patch': [read(PATH, FILE), { name: 'apply_patch', input: { input: `*** Begin Patch\n*** Update File: ${PATH}\n@@\n-}\n+};\n*** End Patch` } }],
   'an attempt, by the next': [shell('npm test', 'Error: 2 failing'), shell('npm test', 'All passed')],

@@ -1,6 +1,8 @@
 //! Which paths name one file. Two spellings are joined only where the history shows the directory that joins them.
 
-use crate::reading::Action;
+use crate::base::hash::Hash;
+use crate::base::text;
+use crate::reading::{Action, Effect};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 
@@ -37,6 +39,26 @@ pub struct Paths {
     root: String,
 }
 
+/// One path may end with another by chance. Then no edit or read under the one has a line that the other has.
+fn spellings_share_text(actions: &[Action], root: &str) -> bool {
+    const DISTINCT_LINE: usize = 20;
+    let mut first_spelling: FxHashMap<Hash, bool> = FxHashMap::default();
+    actions.iter().any(|action| {
+        let [touch] = &action.intent.touches[..] else { return false };
+        let path = joined(action.intent.directory, touch.path);
+        let (file, is_full) = (Hash::passing(&joined(root, &path)), is_absolute(&path));
+        let unnumbered = |line| text::split_line_number(line).map_or(line, |(_, rest)| rest);
+        let lines: Vec<&str> = match &touch.effect {
+            Effect::Reads => action.output.lines().map(unnumbered).collect(),
+            Effect::Edits(hunks) => hunks.iter().flat_map(|hunk| hunk.old.iter().chain(&hunk.new)).copied().collect(),
+            Effect::Writes(lines) => lines.clone(),
+            _ => Vec::new(),
+        };
+        (lines.iter().map(|line| line.trim()).filter(|line| line.len() >= DISTINCT_LINE))
+            .any(|line| *first_spelling.entry(file.then(Hash::passing(line))).or_insert(is_full) != is_full)
+    })
+}
+
 impl Paths {
     /// A directory is the root if the same files were named both from it and in full.
     pub fn of(actions: &[Action]) -> Paths {
@@ -54,7 +76,10 @@ impl Paths {
         let holds_most =
             |root: &str| absolute.iter().filter(|path| path.starts_with(root)).count() * 2 > absolute.len();
         let best = votes.into_iter().max_by_key(|&(root, votes)| (votes, std::cmp::Reverse(root)));
-        Paths { root: best.filter(|&(root, votes)| votes >= 2 && holds_most(root)).map_or("", |(root, _)| root).into() }
+        let is_shown = |&(root, votes): &(&str, usize)| {
+            holds_most(root) && (votes > 2 || votes == 2 && spellings_share_text(actions, root))
+        };
+        Paths { root: best.filter(is_shown).map_or("", |(root, _)| root).into() }
     }
 
     pub fn resolve(&self, directory: &str, path: &str) -> String {
@@ -67,7 +92,9 @@ pub fn may_be_within(path: &str, target: &str) -> bool {
     let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
     match (is_absolute(path), is_absolute(target)) {
         (true, false) => target.is_empty() || ends_with(path, target) || path.contains(&format!("/{target}/")),
-        (false, true) => ends_with(target, path),
+        (false, true) => {
+            ends_with(target, path) || path.match_indices('/').any(|(at, _)| ends_with(target, &path[..at]))
+        }
         _ => target.is_empty() || is_within(path, target),
     }
 }

@@ -1,5 +1,6 @@
 //! Splits an output into the files that it prints. What cannot be told for sure to be a file's stays plain output.
 
+use super::file_name;
 use crate::base::text;
 use crate::reading::intent::{Print, lines_of};
 
@@ -47,7 +48,7 @@ pub fn split<'t>(output: &'t str, prints: &[Print<'t>], known_line: impl Fn(&str
         let later = &prints[nth + 1..];
         let find_next = || match *later.first()? {
             Print::Line(spelt) if !spelt.is_empty() => lines.iter().position(|line| *line == spelt),
-            Print::File { path, first: Some(first), .. } => {
+            Print::File { path, first: Some(first), .. } if !print_includes(print, path, first) => {
                 let start = known_line(path, first).filter(|line| line.trim().len() > 1)?;
                 let mut places = lines.iter().enumerate().skip(1).filter(|(_, line)| **line == start);
                 let (place, _) = places.next()?;
@@ -62,7 +63,9 @@ pub fn split<'t>(output: &'t str, prints: &[Print<'t>], known_line: impl Fn(&str
         let length = match *print {
             Print::Line(spelt) => lines.iter().take(3).position(|line| *line == spelt).map(|at| at + 1),
             _ if later.is_empty() => Some(lines.len()),
-            Print::File { first, .. } if numbered_run(lines, first) > 1 => Some(numbered_run(lines, first)),
+            Print::File { first, .. } if numbered_run(lines, first) > 1 && !runs_on(lines, first, later) => {
+                Some(numbered_run(lines, first))
+            }
             Print::File { .. } if is_in_full() => expected(print),
             _ => find_next(),
         };
@@ -82,10 +85,27 @@ pub fn split<'t>(output: &'t str, prints: &[Print<'t>], known_line: impl Fn(&str
     split
 }
 
+/// Whether a print may itself hold that line of that file, so that finding the line does not show where the print ends.
+fn print_includes(print: &Print, file: &str, line: u32) -> bool {
+    let Print::File { path, first, most } = *print else { return false };
+    file_name(path) == file_name(file)
+        && first.is_none_or(|first| line >= first && line - first < most.unwrap_or(u32::MAX))
+}
+
 /// How many lines at the start are numbered one after the other, from `first`.
 fn numbered_run(lines: &[&str], first: Option<u32>) -> usize {
     let numbers = lines.iter().map(|line| text::split_line_number(line).map(|(number, _)| number));
     numbers.zip(first.unwrap_or(1)..u32::MAX).take_while(|(number, expected)| *number == Some(*expected)).count()
+}
+
+/// Whether the numbers of the next file may carry on from those of this one, so that they do not show where it ends.
+fn runs_on(lines: &[&str], first: Option<u32>, later: &[Print]) -> bool {
+    let (start, run) = (first.unwrap_or(1) as usize, numbered_run(lines, first));
+    let Some(&Print::File { first: Some(next), most, .. }) = later.first() else { return false };
+    let swallowed = (start + run).saturating_sub(next as usize);
+    (1..run).contains(&swallowed)
+        && most.is_none_or(|most| swallowed <= most as usize)
+        && numbered_run(&lines[run..], Some(next)) == 0
 }
 
 fn read_file<'t>(mut open: Printed<'t>, most: Option<u32>, lines: &[&'t str], files: &mut Vec<Printed<'t>>) {
@@ -98,7 +118,10 @@ fn read_file<'t>(mut open: Printed<'t>, most: Option<u32>, lines: &[&'t str], fi
         .filter_map(|line| text::split_line_number(line))
         .map(|(number, _)| number)
         .collect::<Vec<_>>();
-    let is_numbered = sample.len() * 2 >= lines.len().min(16) && sample.windows(2).all(|pair| pair[0] < pair[1]);
+    // A file's own line may start with a number.
+    let is_by_chance = matches!(sample[..], [only] if open.first.is_some_and(|first| first != only));
+    let is_numbered =
+        !is_by_chance && sample.len() * 2 >= lines.len().min(16) && sample.windows(2).all(|pair| pair[0] < pair[1]);
     let mut was_cut = false;
     for line in lines {
         match text::split_line_number(line) {

@@ -4,6 +4,7 @@ use crate::history::PartId;
 use crate::reading::intent::Hunk;
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 /// A shorter line may well stand in several places, so it does not show where a stretch belongs.
 const DISTINCT_LINE: usize = 16;
@@ -120,6 +121,18 @@ impl<'t> Stretch<'t> {
             .find_map(|(line, window)| Some((line, matches(window)?)))
     }
 
+    /// Forgets the lines at either end that may be among those that an edit took.
+    fn trim_ends(&mut self, taken: &[Cow<str>]) {
+        const MOST_COMPARED: usize = 200;
+        let is_taken = |line: &&Line| taken.iter().take(MOST_COMPARED).any(|text| *text == line.text);
+        let at_end = self.lines.iter().rev().take_while(is_taken).count();
+        self.lines.truncate(self.lines.len() - at_end);
+        self.is_last &= at_end == 0;
+        let at_start = self.lines.iter().take_while(is_taken).count();
+        self.lines.drain(..at_start);
+        self.first = self.first.map(|first| first.saturating_add(at_start as u32));
+    }
+
     fn replace(&mut self, hunk: &Hunk<'t>, (line, byte): (usize, usize), source: PartId, gone: &mut Vec<Cow<'t, str>>) {
         let old = line..line + hunk.old.len();
         let mut new = Stretch::new(&hunk.new, None, source, false).lines;
@@ -174,10 +187,12 @@ impl<'t> FileText<'t> {
                 _ => {}
             }
         }
-        let is_later = |known: &Stretch| {
-            matches!((known.first, read.first), (Some(known), Some(new)) if known > new) || known.is_last
-        };
-        let place = place.or_else(|| apart.iter().position(is_later)).unwrap_or(apart.len());
+        let order = |known: &Stretch| Some(known.first?.cmp(&read.first?));
+        let is_later =
+            |known: &Stretch| order(known) == Some(Ordering::Greater) || known.is_last || read.first == Some(1);
+        let latest = apart.iter().position(is_later).unwrap_or(apart.len());
+        let earliest = apart.iter().rposition(|known| order(known) == Some(Ordering::Less)).map_or(0, |at| at + 1);
+        let place = place.unwrap_or(latest).min(latest).max(earliest);
         apart.insert(place, read);
         self.stretches = apart;
         self.shed();
@@ -236,33 +251,53 @@ impl<'t> FileText<'t> {
             // The call does not show which place was meant.
             self.edit_unseen(hunk, source, gone);
         } else {
+            let gone_before = gone.len();
             self.stretches[index].replace(hunk, place, source, gone);
             let is_placed = self.stretches[index].first.is_some();
+            // Stretches with no numbers may overlap in lines that are too short to show it.
+            for (other, stretch) in self.stretches.iter_mut().enumerate() {
+                if other != index && !(is_placed && stretch.first.is_some()) {
+                    stretch.trim_ends(&gone[gone_before..]);
+                }
+            }
             for later in &mut self.stretches[index + 1..] {
                 later.first = later.first.and_then(|first| u32::try_from(i64::from(first) + growth).ok());
             }
             if !is_placed && growth != 0 {
                 self.forget_numbers();
             }
+            self.stretches.retain(|stretch| !stretch.lines.is_empty());
         }
     }
 
     /// The old text is not within one known stretch. Whatever known line may be part of it goes.
     fn edit_unseen(&mut self, hunk: &Hunk<'t>, source: PartId, gone: &mut Vec<Cow<'t, str>>) {
-        let old: FxHashSet<_> = hunk.old.iter().map(|line| line.trim()).filter(|line| !line.is_empty()).collect();
+        let old: FxHashSet<_> = hunk.old.iter().map(|line| line.trim()).collect();
         let ends = [hunk.old.first(), hunk.old.last()].map(|end| end.map_or("", |end| end.trim()));
         let is_hit = |line: &Line| {
             let text = line.text.trim();
             let is_within = |end: &&str| {
                 !hunk.is_whole_lines && (end.len() >= DISTINCT_LINE || hunk.old.len() == 1) && text.contains(end)
             };
-            old.contains(text) && (text.len() >= DISTINCT_LINE || hunk.old.len() <= 3) || ends.iter().any(is_within)
+            let is_telling = text.len() >= DISTINCT_LINE || !text.is_empty() && hunk.old.len() <= 3;
+            is_telling && old.contains(text) || ends.iter().any(is_within)
         };
         let (mut rest, mut place) = (Vec::new(), None);
         for stretch in std::mem::take(&mut self.stretches) {
             let mut open = Stretch { lines: Vec::new(), ..stretch };
-            for line in stretch.lines {
-                if is_hit(&line) {
+            let mut hits: Vec<_> = stretch.lines.iter().map(is_hit).collect();
+            // A short line goes with the hit beside it, or if the old text may run on from it into what is not known.
+            let count = hits.len();
+            for (step, at) in (0..count).chain((0..count).rev()).enumerate() {
+                let neighbour = if step < count { at.wrapping_sub(1) } else { at + 1 };
+                let text = stretch.lines[at].text.trim();
+                let is_cut_into = !hunk.is_whole_lines
+                    && (!ends[0].is_empty() && text.ends_with(ends[0])
+                        || !ends[1].is_empty() && text.starts_with(ends[1]));
+                hits[at] |= hits.get(neighbour) != Some(&false) && (old.contains(text) || is_cut_into);
+            }
+            for (line, is_hit) in stretch.lines.into_iter().zip(hits) {
+                if is_hit {
                     let next = Stretch { first: None, lines: Vec::new(), is_last: std::mem::take(&mut open.is_last) };
                     rest.push(std::mem::replace(&mut open, next));
                     rest.retain(|stretch: &Stretch| !stretch.lines.is_empty());

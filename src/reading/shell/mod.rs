@@ -96,7 +96,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
             touched.extend(files.iter().map(|file| (*file, Effect::Changes)));
             intent.sweeps |= files.is_empty();
         }
-        ("rm" | "mv" | "unlink", files) | ("git", ["rm" | "mv", files @ ..]) => {
+        ("rm" | "mv" | "unlink" | "del" | "Remove-Item" | "Move-Item", files) | ("git", ["rm" | "mv", files @ ..]) => {
             touched.extend(files.iter().map(|file| (*file, Effect::Removes)))
         }
         ("cp", [_, .., target]) => touched.push((target, Effect::Removes)),
@@ -109,7 +109,8 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         ("sort" | "tree", _) if has(&["-o", "--output"]) => {}
         ("uniq", [_, _]) => {}
         ("fd", _) if has(&["-x", "-X", "--exec"]) => intent.sweeps = true,
-        ("tar" | "7z", _) => intent.sweeps = true,
+        ("hg" | "svn" | "jj", [verb, ..]) if LOOKING_GIT.contains(verb) => looks = true,
+        ("tar" | "7z" | "hg" | "svn" | "jj", _) => intent.sweeps = true,
         ("find", _) if has(&["-delete", "-exec"]) => intent.sweeps = true,
         _ if program.is_empty() || SILENT.contains(&program) || LOOKING.contains(&program) => looks = true,
         _ => {
