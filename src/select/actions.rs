@@ -5,9 +5,9 @@ use super::budget::Budget;
 use super::earlier::Earlier;
 use super::writer::{Writer, block, block_cost};
 use crate::base::hash::Hash;
-use crate::base::order;
+use crate::base::{order, text};
 use crate::formats::tools::REMEMBER;
-use crate::history::markup;
+use crate::history::{PartId, markup};
 use crate::reading::files::{File, Files};
 use crate::reading::{Action, Inputs, Outcome, Reading, Tool, Yield, pins};
 use crate::state::{Item, Topic};
@@ -23,6 +23,8 @@ const GIST_BYTES: usize = 100;
 const PRINTED_BYTES: usize = 50;
 /// Words that suggest a command which only checks the work. A wrong guess ranks it lower.
 const CHECKS: &[&str] = &["test", "lint", "check", "build", "vet", "tsc", "clippy", "view", "list", "status"];
+/// Keeps the time linear where one message holds thousands of calls.
+const MOST_COMPARED: usize = 200;
 const COPIED_BYTES: usize = 2500;
 const INCOMPLETE: &str = "Earlier ones may be left out: do not take this list for all that was done.\n";
 const NOTE: &str = "Oldest first, each with how it ended.";
@@ -188,6 +190,16 @@ impl Evidence {
             evidence.actions.insert(0, Item::of_words(Topic::Frame, 0, INCOMPLETE.into()));
         }
         evidence
+    }
+
+    /// The calls whose command `written`, which holds the list of actions, gives in full.
+    pub fn whole_commands(&self, reading: &Reading, written: &str) -> Vec<PartId> {
+        let at =
+            |item: &Item| &reading.actions[reading.actions_before(item.entry)..reading.actions_before(item.entry + 1)];
+        let is_whole = |action: &&Action| {
+            (1..=CALL_BYTES).contains(&action.intent.command.len()) && text::contains(written, action.intent.command)
+        };
+        self.actions.iter().flat_map(at).take(MOST_COMPARED).filter(is_whole).map(|action| action.call).collect()
     }
 
     /// `is_shown` says whether the record has the text of the file on a line of a list.

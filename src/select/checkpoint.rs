@@ -8,7 +8,7 @@ use super::working_set::{self, Scope};
 use super::writer::Writer;
 use super::{Allowance, Contents, SummarySource, earlier, part_of};
 use crate::base::estimate::estimate;
-use crate::base::text;
+use crate::base::{order, text};
 use crate::reading::files::Files;
 use crate::reading::{Inputs, Reading, pins};
 use crate::state::{Anchor, Checkpoint, Item, Passage, ShownSummary, State};
@@ -89,12 +89,14 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     let evidence = budget
         .lend(contents.actions, |budget| Evidence::choose(inputs, &reading, &files, &earlier, (cut, &kept), budget));
 
-    let quoted: Vec<_> = dialogue.quoted().collect();
+    let mut quoted: Vec<_> = dialogue.quoted().collect();
     let said = dialogue.into_items();
     let (mut items, mut shown) = (Vec::new(), Vec::new());
     if contents.has_working_set {
         let mut so_far = summary.map_or(String::new(), |summary| summary.text.clone() + "\n");
         said.iter().chain(evidence.items()).for_each(|item| item.write(&mut writer.ranks, &mut so_far));
+        quoted.extend(evidence.whole_commands(&reading, &so_far));
+        order::sort_by(&mut quoted, |id| [id.entry, id.part]);
         let scope = Scope { cut, kept: &kept, quoted: &quoted, in_prompt: &so_far, only_files: None };
         (items, shown) = working_set::choose(inputs, state, &reading, &files, &scope, budget);
     }

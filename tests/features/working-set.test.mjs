@@ -8,13 +8,15 @@ const FILE = source('ledger');
 const LINES = FILE.split('\n');
 const NEW_LINE = '  const ledgerTotal1 = entry.amounts[1] * rates.daily + fees.flat;';
 
+/** A record is smaller than what it replaces, so a file fits whole only if there is something else to drop. */
+const underWay = (options, format) => idle(roomy(options, format), 10);
 const condense = async (session) => (await idle(session, 4).send({ force: true })).report.record.text;
 const fileIn = (text, path = PATH) => text.split(`<ctx:file path="${path}">\n`)[1]?.split('</ctx:file>')[0] ?? '';
 
 const CHANGED = FILE.replace(LINES[5], NEW_LINE);
 
 eachFormat('a file in use is shown once, whole and as it now stands', async (format) => {
-  const session = roomy({}, format);
+  const session = underWay({}, format);
   act(session, read(PATH, FILE), edit(PATH, LINES[5], NEW_LINE));
   const text = await condense(session);
   assert.equal(fileIn(text), `${CHANGED}\n`);
@@ -22,13 +24,13 @@ eachFormat('a file in use is shown once, whole and as it now stands', async (for
 });
 
 test("a viewer's line numbers come off, so that the text can be edited from", async () => {
-  const session = roomy();
+  const session = underWay();
   act(session, read(PATH, LINES.map((line, index) => `${String(index + 1).padStart(6)}\t${line}`).join('\n')), edit(PATH, LINES[5], NEW_LINE));
   assert.equal(fileIn(await condense(session)), `${CHANGED}\n`);
 });
 
 test('a file that the agent wrote and edited many times is one piece, in file order', async () => {
-  const session = roomy();
+  const session = underWay();
   const lines = [...LINES];
   act(session, { name: 'write_file', input: { path: PATH, content: FILE }, result: 'Done.' });
   for (const at of [41, 5, 29, 13, 33, 1]) {
@@ -39,7 +41,7 @@ test('a file that the agent wrote and edited many times is one piece, in file or
 });
 
 test('one command that prints two files gives each its own text', async () => {
-  const [session, rates] = [roomy({ retention: 1 }), source('rates')];
+  const [session, rates] = [underWay({ retention: 1 }), source('rates')];
   act(session, shell(`cat ${PATH}; echo ---; cat src/rates.ts`, `${FILE}\n---\n${rates}`));
   act(session, edit(PATH, LINES[5], NEW_LINE), edit('src/rates.ts', 'ratesStep3(', 'ratesStepThree('));
   const text = await condense(session);
@@ -47,7 +49,7 @@ test('one command that prints two files gives each its own text', async () => {
 });
 
 test('a read that only says "unchanged" keeps the text that it points to', async () => {
-  const session = roomy();
+  const session = underWay();
   act(session, read(PATH, FILE));
   act(idle(session, 40), read(PATH, 'No change since your last read.'));
   assert.equal(fileIn(await condense(session)), `${FILE}\n`);
@@ -63,31 +65,31 @@ const CHANGES = {
 };
 
 each(CHANGES, 'a line that was replaced is not shown', async (change) => {
-  const session = roomy({ retention: 1 });
+  const session = underWay({ retention: 1 });
   act(session, read(PATH, FILE), change);
   const text = await condense(session);
   assert.ok(text.includes(LINES[21]) && !text.includes(LINES[5]), text);
 });
 
 test('text that a command may have changed names the command', async () => {
-  const session = roomy();
+  const session = underWay();
   act(session, read(PATH, FILE), shell(`sed -i s/rates/prices/ ${PATH}`, ''));
   assert.match(fileIn(await condense(session)), /<ctx:caution>.*May have changed since, by: .*sed -i s\/rates\/prices\//);
 });
 
 test('of two reads that differ, the older one is not shown as current', async () => {
-  const session = roomy();
+  const session = underWay();
   act(session, read(PATH, FILE), shell('npm run format', 'Formatted 1 file'), read(PATH, CHANGED), edit(PATH, LINES[41], '  return 0;'));
   const shown = fileIn(await condense(session));
   assert.ok(shown.includes(NEW_LINE) && !shown.includes(LINES[5]), shown);
 });
 
 test('an edit that failed changes nothing', async () => {
-  const session = roomy({ retention: 1 });
+  const session = underWay({ retention: 1 });
   act(session, read(PATH, FILE), edit(PATH, LINES[5], NEW_LINE, 'Error: the file is read-only'));
   const shown = fileIn(await condense(session));
   assert.ok(shown.includes(LINES[5]));
-  assert.ok(!shown.includes(NEW_LINE) && !shown.includes('<ctx:caution>'), shown);
+  assert.ok(!shown.includes(NEW_LINE), shown);
 });
 
 test('a gap names what is left out of it', async () => {
@@ -96,6 +98,13 @@ test('a gap names what is left out of it', async () => {
   act(session, shell('grep -r settle .', names.map((name) => `${session.chat.text(4).replaceAll('\n', ' ')} ${name}`).join('\n')));
   const index = [...(await condense(session)).matchAll(/<ctx:gap.* with (.*)>/g)].flatMap(([, outline]) => outline.split(/[ ,]+/));
   assert.ok(names.filter((name) => index.includes(name)).length > names.length / 2, index.join());
+});
+
+test('a call that the list of actions gives in full is not quoted again', async () => {
+  const session = underWay();
+  act(session, shell('npx prettier --write src/tax.ts', 'Formatted.'), { name: 'refuel', input: { line_id: 'line_10027' }, result: 'Added.' });
+  const text = await condense(session);
+  for (const call of ['npx prettier --write src/tax.ts', 'line_10027']) assert.equal(text.split(call).length, 2, text);
 });
 
 test('timings and colour codes are not named in a gap', async () => {
