@@ -110,7 +110,8 @@ impl Recollection {
         let mut picker =
             Picker { transcript, search: &search, sources: &sources, ranked: &ranked, left, picks: Vec::new() };
         picker.pick_leads(&candidates);
-        picker.pick_rest(&candidates, bar(inputs, state) / chance);
+        // The less sure it is that anything is needed, the less sure is the ranking too.
+        picker.pick_rest(&candidates, bar(inputs, state) / chance.powi(3));
         (!picker.picks.is_empty()).then_some(Recollection { picks: picker.picks, chance })
     }
 
