@@ -46,11 +46,15 @@ impl Roles {
         let is_strict = has_strict_system(inputs);
         let has = |test: fn(&Kind) -> bool| piece.entry().is_some_and(|entry| entry.has(|part| test(&part.kind)));
         let answers_call = piece.role != Role::Assistant && has(|kind| matches!(kind, Kind::Result(_)));
+        // A history that has lost its task may have nothing left ahead of a step that is kept.
+        let lacks_opening = self.last.is_none_or(|last| last == Role::System)
+            && self.last_turn.is_none()
+            && (rules.bundled_results || piece.at > 0);
         match (self.last, piece.role) {
             _ if answers_call => None,
             (Some(Role::System), role) if is_strict && role != Role::Assistant => Some(Role::Assistant),
             (None | Some(Role::Assistant), Role::System) if is_strict => Some(Role::User),
-            (None, Role::Assistant) if rules.bundled_results && !has(|kind| matches!(kind, Kind::ServerSummary)) => {
+            (_, Role::Assistant) if lacks_opening && !has(|kind| matches!(kind, Kind::ServerSummary)) => {
                 Some(Role::User)
             }
             (Some(Role::Assistant), Role::Assistant)

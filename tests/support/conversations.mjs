@@ -44,11 +44,12 @@ export class Conversation {
   get history() {
     const messages = [];
     let run;
+    const carried = new Set(this.#carried.messages);
     for (const message of [this.#carried, ...this.events.slice(this.#carried.count)].flatMap((event) => (this.lost.has(event) ? [] : event.messages))) {
       if (this.format !== 'ai-sdk-ui' || message.role !== 'assistant') {
         run = undefined;
         messages.push(message);
-      } else if (run) run.parts.push(...message.parts);
+      } else if (run && !carried.has(message)) run.parts.push(...message.parts);
       else messages.push((run = { ...message, parts: [...message.parts] }));
     }
     return messages;

@@ -11,6 +11,7 @@ import { bindsThinking } from './validity/models.mjs';
 /** Put this in a callback's reply that must not be used. */
 export const RUBBISH = 'RUBBISH';
 
+const TOOL_PREAMBLE = 700;
 const BRIDGE = 'Understood.';
 const WORD = /(?<=^|[ "\n])[A-Za-z0-9]{4,}/g;
 const OPENING_ROLES = new Set(['system', 'developer', 'user']);
@@ -98,7 +99,7 @@ export class PromiseChecker {
     const tokens = this.count({ ...call, messages: pinned }) + sum([...facts, ...lapsedFacts], countText);
     const ceiling = this.settings.maxTokens;
     // Room for another vocabulary, a margin, the record's frame, a tool preamble and each pinned message's turn.
-    const atMost = 2 * tokens + 400 + (call.tools ? 700 : 0) + 100 * pinned.length + (this.settings.reserveTokens ?? 0);
+    const atMost = 2 * tokens + 400 + (call.tools ? TOOL_PREAMBLE : 0) + 100 * pinned.length + (this.settings.reserveTokens ?? 0);
     return atMost > ceiling ? [] : [`promise 10: cannot_fit with only ${tokens} pinned tokens of ${ceiling} (${error.message})`];
   }
 
@@ -151,7 +152,9 @@ export class PromiseChecker {
     request.tokens = this.count(request);
     if (report.tokens > maxTokens) yield `${report.tokens} tokens reported, over ${maxTokens}`;
     if (request.tokens + reserveTokens > maxTokens) yield `${request.tokens} tokens counted (${report.tokens} reported) and ${reserveTokens} reserved, over ${maxTokens}`;
-    if (overflow && overflow.status !== 429 && request.tokens >= this.#last?.tokens) yield `${request.tokens} tokens after ${this.#last.tokens} overflowed`;
+    // In a request as small as a record's frame, two counts may disagree on which is the smaller.
+    const isSmaller = !(request.tokens >= this.#last?.tokens) || (request.tokens < 500 && report.tokens < this.#last.report.tokens);
+    if (overflow && overflow.status !== 429 && !isSmaller) yield `${request.tokens} tokens after ${this.#last.tokens} overflowed`;
   }
 
   *#isAccepted(request) {
@@ -198,14 +201,14 @@ export class PromiseChecker {
   }
 
   /** Until a provider has refused a request, no figure that it gave may lower the ceiling or make a small request too large. */
-  *#isUnharmed({ given, head, report, overflow, facts = [], lapsedFacts = [] }) {
+  *#isUnharmed({ given, head, tools, report, overflow, facts = [], lapsedFacts = [] }) {
     const { maxTokens, reserveTokens = 0 } = this.settings;
     this.#hasOverflowed ||= overflow !== undefined && overflow.status !== 429;
     if (this.#hasOverflowed) return;
     if (report.maxTokens < maxTokens) yield `the ceiling fell to ${report.maxTokens} with no overflow`;
     if (report.cause !== 'ceiling') return;
     const bytes = Buffer.byteLength([head, ...facts, ...lapsedFacts, ...given.map(({ view }) => view.bytes)].join());
-    if (bytes + reserveTokens < maxTokens && given.every(({ view }) => view.images === 0)) yield `a history of ${bytes} bytes is said to reach the ceiling`;
+    if (bytes + reserveTokens + (tools ? TOOL_PREAMBLE : 0) < maxTokens && given.every(({ view }) => view.images === 0)) yield `a history of ${bytes} bytes is said to reach the ceiling`;
   }
 
   *#reportsLosses({ given, sent, report, holds }, recall) {

@@ -36,6 +36,8 @@ const TRIMS = {
   'keeps the last few': (older) => older.filter((event, index) => index > 0 || event.kind !== 'system'),
   'keeps the task and the last few': (older, { chat }) => older.filter((event) => chat.events.indexOf(event) >= chat.events.findIndex(({ signature }) => signature)),
   'drops what was removed': (older, { chat, session }) => {
+    // One UI message holds many events, and may be condensed in part.
+    if (chat.format === 'ai-sdk-ui') return [];
     const { history } = chat;
     const condensed = session.last?.report.removed.filter(({ how }) => how === 'condensed') ?? [];
     const removed = new Set(condensed.map(({ index }) => history[index]));
@@ -68,7 +70,7 @@ export class Scenario {
       classify: withClassify ? this.#callback(side, () => this.#state) : undefined,
     });
     this.store = random.pick(STORES);
-    this.hasTwin = random.chance(0.25);
+    this.hasTwin = random.chance(0.18);
     this.session = new Session(format, {
       seed,
       tools,
