@@ -121,6 +121,7 @@ each(Object.fromEntries(NO_SUMMARIES.map((reply) => [reply.slice(0, 40), reply])
 
 const SUMMARIES = {
   'in its own words': ({ prompt }) => `They talked of ${prompt.split('<ctx:transcript>')[1].match(/\b[a-z]{6}\b/g).slice(0, 90).join(', ')}.`,
+  'in brief': () => 'The two had a conversation about the service, its content and something else that would help later.',
   'in another language': () => `Речь шла о печах ${many(9, (nth) => `oven_${nth}`).join(', ')}, и вопрос пока не решён.`,
   'after reasoning': () => `What counts here?\n</think>\n${NOTES}`,
 };
