@@ -34,8 +34,6 @@ export class Session {
   now = Date.UTC(2027, 0, 1);
   /** Every report so far. */
   reports = [];
-  /** The last result, also if it broke a promise. */
-  tried;
   facts = new FactLedger();
   #twin;
 
@@ -87,7 +85,6 @@ export class Session {
       throw error;
     });
     assert.ok(given.length === history.length && given.every((message, index) => message === history[index]), 'promise 5: the list was changed');
-    this.tried = result;
     assertKept(this.checker.check(call, result, (ref) => this.compactor.recall(history, ref)));
     assertKept(await sdkViolations(this.options.format, result.messages));
     await this.#onTwin(async (twin) => {

@@ -28,7 +28,7 @@ export class Job {
       summarize: random.chance(0.3) ? () => SUMMARY : undefined,
     };
     this.compactor = createCompactor(options);
-    this.session = { options, chat: this.chat, calls: [], reports: [], compactions: 0 };
+    this.session = { options, chat: this.chat, reports: [], compactions: 0 };
   }
 
   async run() {
@@ -39,7 +39,6 @@ export class Job {
         const before = world.snapshot;
         const call = chat.call({ size: 0, ...world.act() });
         this.#done.push({ call, before });
-        this.session.calls.push(call);
         chat.step({ calls: [call] });
       }
       await this.#send(rounds === 1 || random.chance(0.6));
