@@ -84,7 +84,7 @@ each(['threshold', 'structured', 'auto'], "without `summarize`, the record keeps
 each({ threshold: ['threshold', false], structured: ['structured', false], auto: ['auto', true] }, 'only auto quotes files beside the summary', async ([policy, quotes]) => {
   const { summary, text } = await mendLedger({ policy, summarize: goodSummary });
   assert.ok(summary.startsWith(SUMMARY));
-  assert.equal(text.includes('roundCents(ledgerTotal7, 7)'), quotes);
+  assert.equal(/roundCents\(\w+Total7, 7\)/.test(text), quotes);
 });
 
 test('the record is empty until the first compaction', async () => {

@@ -7,7 +7,8 @@ import { PromiseChecker, RUBBISH } from './promises.mjs';
 import { countText } from './promises/count.mjs';
 import { each } from './promises/each.mjs';
 
-const note = (content) => ({ role: 'user', content });
+const user = (content) => ({ role: 'user', content });
+const note = (content) => [{ role: 'assistant', content: 'Understood.' }, user(content)];
 const resultOf = (messages, report) => ({ messages, report: { compacted: false, tokens: 1, tokensBefore: 2, removed: [], markers: [], ...report } });
 const removed = (...indices) => ({ compacted: true, removed: indices.map((index) => ({ index, ref: `m${index}` })) });
 
@@ -30,23 +31,23 @@ const withoutThinking = (history, index) => withBlock(history, index, (block) =>
 /** The problem to expect, the result that has it, and the rest of the call. */
 const BREACHES = {
   'a reported count over the ceiling': [/^promise 1.*reported/, (h) => resultOf(h, { tokens: 2001 })],
-  'a true count over the ceiling': [/^promise 1.*counted/, (h) => resultOf([...h, note('word '.repeat(2000))])],
+  'a true count over the ceiling': [/^promise 1.*counted/, (h) => resultOf([...h, ...note('word '.repeat(2000))])],
   'no shrinking after an overflow': [/^promise 1.*overflowed/, resultOf, { overflow: new Error('too long') }],
-  'an invalid request': [/^promise 2: empty_text/, (h) => resultOf([...h, note(' ')])],
+  'an invalid request': [/^promise 2: empty_text/, (h) => resultOf([...h, ...note(' ')])],
   'changed arguments': [/^promise 2: altered/, (h) => resultOf(withBlock(h, 5, (block) => (block.input ? { ...block, input: { path: '…' } } : block)), removed(5))],
-  'half a character': [/^promise 2: torn/, (h) => resultOf([...h, note('\ud83d')])],
+  'half a character': [/^promise 2: torn/, (h) => resultOf([...h, ...note('\ud83d')])],
   'a marker that is only reported': [/^promise 2: marker_missing/, (h) => resultOf(h, { markers: [0] })],
-  'a reworded task': [/^promise 3: pinned/, (h) => resultOf(h.with(0, note('Do it.')), removed(0))],
+  'a reworded task': [/^promise 3: pinned/, (h) => resultOf(h.with(0, user('Do it.')), removed(0))],
   'a missing fact': [/^promise 3: the fact/, resultOf, { facts: ['It is closed.'] }],
   'a changed system prompt': [/^promise 3: the system/, resultOf, { system: 'Be brief.' }],
-  'a changed prefix': [/^promise 4: message 1/, (h) => resultOf(h.toSpliced(1, 0, note('A note.')))],
+  'a changed prefix': [/^promise 4: message 1/, (h) => resultOf(h.toSpliced(1, 0, ...note('A note.')))],
   'reordered keys': [/^promise 4: message 0/, (h) => resultOf(h.with(0, { content: h[0].content, role: 'user' }))],
   'a compaction that grows': [/^promise 4: a compaction/, (h) => resultOf(h, { compacted: true, tokens: 2 })],
   'a silent loss': [/^promise 5: message 2/, (h) => resultOf(h.toSpliced(1, 2), removed(1))],
   'a wrong reference': [/^promise 5: recalling/, (h) => resultOf(h.toSpliced(1, 2), { compacted: true, removed: [1, 2].map((index) => ({ index, ref: 'm1' })) })],
-  'a bad reply': [/^promise 6/, (h) => resultOf([...h, note(RUBBISH)])],
+  'a bad reply': [/^promise 6/, (h) => resultOf([...h, ...note(RUBBISH)])],
   'a ceiling that fell for no reason': [/^promise 10/, (h) => resultOf(h, { maxTokens: 900 })],
-  'text from elsewhere': [/^promise 7/, (h) => resultOf([...h, note('q9999999z')])],
+  'text from elsewhere': [/^promise 7/, (h) => resultOf([...h, ...note('q9999999z')])],
 };
 
 each(BREACHES, 'a breach is found', ([expected, make, call]) => {
@@ -58,7 +59,7 @@ each(BREACHES, 'a breach is found', ([expected, make, call]) => {
 
 test('a marker and a reported compaction are no breach', () => {
   const { check, history } = checked();
-  const marked = note([{ type: 'text', text: history[0].content, cache_control: { type: 'ephemeral' } }]);
+  const marked = user([{ type: 'text', text: history[0].content, cache_control: { type: 'ephemeral' } }]);
   assert.deepEqual(check(resultOf(history.with(0, marked), { markers: [0] })), []);
   assert.deepEqual(check(resultOf(history.toSpliced(1, 2), removed(1, 2))), []);
 });

@@ -193,7 +193,7 @@ export class World {
   #remove(path) {
     if (this.random.chance(0.5)) return this.#attempt('delete_file', { file_path: this.#spelt(path) }, path, undefined);
     const target = this.random.pick([path, path.split('/')[0]]);
-    for (const each of [...this.files.keys()]) if (each === target || each.startsWith(`${target}/`)) this.#set(each, undefined);
+    for (const each of this.files.keys()) if (each === target || each.startsWith(`${target}/`)) this.#set(each, undefined);
     this.changed.add(target);
     return this.#shell(`rm -r ${this.#spelt(target)}`);
   }
