@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { root } from '../../scripts/shell.mjs';
 
-const PAGES = ['ai-sdk', 'langchain', 'workers', 'browser', 'sdk-loops', 'hosts', 'cloudflare-agents', 'openai-agents'];
+const PAGES = ['ai-sdk', 'langchain', 'workers', 'browser', 'sdk-loops', 'hosts', 'cloudflare-agents', 'openai-agents', 'fetch'];
 const linesOf = (text) => text.split('\n').map((line) => line.trim()).filter(Boolean).join('\n');
 
 for (const name of PAGES) {
