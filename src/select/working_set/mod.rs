@@ -29,7 +29,7 @@ const LEAST_STEPS_SERVED: f32 = 0.02;
 /// The record leaves this much of a checkpoint's stored bytes to its reminders.
 const REMINDER_BYTES: usize = 2500;
 const REMINDER_LEAD: &str = "Not a new request: carry on. Here is more of what you are editing, as your reads and edits \
-    left it. A program may have changed it since.\n";
+    left it. A program or a person may have changed it since.\n";
 
 pub struct Scope<'s> {
     /// The entries from `cut` on stay in the prompt, and so do those in `kept`.
