@@ -50,8 +50,13 @@ export async function coldTurns(run) {
   });
 }
 
-/** Milliseconds to import a file of `pkg/dist` in a new process. */
-export function importTime(file) {
-  const code = `const started = performance.now(); await import('../../pkg/dist/${file}'); console.log(performance.now() - started);`;
-  return median(Array.from({ length: 7 }, () => inNewProcess(code)));
+/** Milliseconds in a new process until a file of `pkg/dist` is imported, and until it has made a compactor. */
+export function importTimes(file) {
+  const code = `const started = performance.now();
+    const { createCompactor } = await import('../../pkg/dist/${file}');
+    const imported = performance.now() - started;
+    createCompactor({ format: 'anthropic', maxTokens: 100000 });
+    console.log(JSON.stringify({ imported, ready: performance.now() - started }));`;
+  const samples = Array.from({ length: 7 }, () => inNewProcess(code));
+  return { imported: median(samples.map(({ imported }) => imported)), ready: median(samples.map(({ ready }) => ready)) };
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { FORMATS } from '../../tests/support/validity.mjs';
 import { countingRows, readTranscripts, textsOf } from '../counting.mjs';
-import { coldTurns, importTime } from './cold.mjs';
+import { coldTurns, importTimes } from './cold.mjs';
 import { collect, median, milliseconds, print } from './figures.mjs';
 import { bundled, inChromium, inWorkerd } from './hosts.mjs';
 import { compactingTurn, mainTurns, otherCalls, restoredTurns, time } from './measure.mjs';
@@ -43,8 +43,11 @@ const TABLES = {
 
   async cold() {
     print('The first turn of a process or an isolate', (await coldTurns(usual)).map((turns) => ({ Host: turns.host, ...timings(turns) })));
-    const [wasm, inline] = [importTime('index.node.js'), importTime('index.js')];
-    print('Importing, in Node', [{ Entry: 'With a `.wasm` file', Time: `${milliseconds(wasm)} ms` }, { Entry: 'The browser bundle', Time: `${milliseconds(inline)} ms, ${times(inline / wasm)}` }]);
+    const entries = Object.entries({ 'With a `.wasm` file': 'index.node.js', 'The browser bundle': 'index.js' });
+    print('Importing, in Node', entries.map(([Entry, file]) => {
+      const { imported, ready } = importTimes(file);
+      return { Entry, 'Import, ms': milliseconds(imported), 'With the first compactor, ms': milliseconds(ready) };
+    }));
   },
 
   async length() {

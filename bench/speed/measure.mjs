@@ -5,6 +5,7 @@ import { mean, median } from './figures.mjs';
 const CEILING = 125_000;
 const SECONDS_A_TURN = 10;
 const LAST_TURNS = 60;
+const LARGEST_BATCH = 128;
 const summarize = () => 'Decisions: keep the parser.\nPlan: run the tests again.';
 
 /** The mean milliseconds of `work`, given what `prepare` makes. Batches are long enough for a coarse clock. */
@@ -16,9 +17,11 @@ export async function time(work, prepare = () => {}, batchMs = 12) {
     for (const input of inputs) await work(input);
     return performance.now() - started;
   };
-  let count = 1;
-  while ((await batch(count)) < batchMs && count < 128) count *= 2;
-  return median([await batch(count), await batch(count), await batch(count)]) / count;
+  for (let count = 1; ; ) {
+    const ms = median([await batch(count), await batch(count), await batch(count)]);
+    if (ms >= batchMs || count === LARGEST_BATCH) return ms / count;
+    count = Math.min(LARGEST_BATCH, count * Math.ceil((1.5 * batchMs) / Math.max(ms, 0.5)));
+  }
 }
 
 export const optionsOf = ({ format, model }, more) => ({ format, model, maxTokens: CEILING, summarize, ...more });
@@ -47,13 +50,14 @@ export async function keptTurns(run, first = 0, more = {}) {
   return { compactor, turns };
 }
 
-/** An ordinary turn on a kept compactor, as a multiple of `JSON.stringify(history)`: the median over the run's last turns. */
+/** A turn on a kept compactor: the mean of the plain ones among the run's last turns. */
 export async function ordinaryTurn(run) {
-  const first = Math.max(0, run.turns - 41);
+  const first = Math.max(0, run.turns - LAST_TURNS - 1);
+  const plain = new Set((await lastTurns(run, { inStore: true })).filter(({ isPlain }) => isPlain).map(({ turn }) => turn));
   const rounds = [];
   for (let round = 0; round < 5; round++) {
     const { turns } = await keptTurns(run, first);
-    rounds.push(median(turns.filter((turn) => !turn.compacted).map((turn) => turn.ms)));
+    rounds.push(mean(turns.filter(({ turn, compacted }) => plain.has(turn) && !compacted).map((turn) => turn.ms)));
   }
   const history = run.histories((first + run.turns) >> 1);
   return { ms: median(rounds), stringifyMs: await time(() => JSON.stringify(history)) };
@@ -95,7 +99,7 @@ export async function restoredTurns(run, { inStore = false, most = LAST_TURNS } 
       await restored.compact(inStore ? storeOf(history) : history, callOf(run, turn));
       return restored.state;
     };
-    timed.push({ ms: await time(work, () => JSON.parse(saved), 3), isPlain, loaded, stateBytes: saved.length, history });
+    timed.push({ ms: await time(work, () => JSON.parse(saved), most < LAST_TURNS ? 8 : 0), isPlain, loaded, stateBytes: saved.length, history });
   }
   const plain = timed.filter(({ isPlain }) => isPlain);
   const middle = (key) => median(plain.map((turn) => turn[key]));
