@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { FORMATS } from '../../tests/support/validity.mjs';
 import { countingRows, readTranscripts, textsOf } from '../counting.mjs';
 import { coldTurns, importTimes } from './cold.mjs';
-import { collect, median, milliseconds, print } from './figures.mjs';
+import { collect, milliseconds, print } from './figures.mjs';
 import { bundled, inChromium, inWorkerd } from './hosts.mjs';
 import { compactingTurn, mainTurns, otherCalls, restoredTurns, time } from './measure.mjs';
 import { peerRows } from './peers.mjs';

@@ -32,7 +32,7 @@ fn read_content_block(reader: &mut Reader, block: &Node) {
 }
 
 fn read_result(reader: &mut Reader, block: &Node) -> Result<(), Problem> {
-    if reader.entry.has(|part| part.result().is_none()) {
+    if reader.entry.parts.last().is_some_and(|part| part.result().is_none()) {
         reader.flaw("text ahead of its tool results").results_first = true;
     }
     let link = Link {

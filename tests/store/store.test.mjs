@@ -32,7 +32,10 @@ class Run {
   /** Ends on a turn that did not compact. */
   async work(turns) {
     for (let turn = 0; ; turn++) {
-      if (turn % 10 === 9) this.chat.answer(), this.chat.user();
+      if (turn % 10 === 9) {
+        this.chat.answer();
+        this.chat.user();
+      }
       this.chat.step();
       const sent = await this.send();
       if (turn >= turns && !sent.report.compacted) return sent;

@@ -129,6 +129,10 @@ pub fn reminder(
         return None;
     }
     let reading = super::checkpoint::read(inputs, state, checkpoint.upto);
+    // The step will be run again once the store has given more.
+    if transcript.entries.has_missed() {
+        return None;
+    }
     let files = Files::replay(&reading, transcript.len(), inputs.carried_record());
     let edited = reading.actions[reading.actions_before(new)..].iter().filter(|action| edits(action));
     let edited: Vec<_> =

@@ -30,7 +30,7 @@ export async function longConversation({ turns, sent }) {
   const provider = await startProvider({ reply: (request) => ({ text: isCallback(request) ? (summaries++, SUMMARY) : answer(turn) }) });
   const worker = await startWorker({ config: join(import.meta.dirname, 'wrangler.jsonc'), vars: { ...provider.env, MAX_TOKENS: String(MAX_TOKENS) } });
   try {
-    for (let earlier = []; turn < turns - sent; turn++) {
+    for (const earlier = []; turn < turns - sent; turn++) {
       earlier.push({ role: 'user', content: question(turn) }, { role: 'assistant', content: answer(turn) });
       if (earlier.length === 2 * TURNS_A_PUT || turn === turns - sent - 1) assert.ok((await worker.fetch('/', { method: 'PUT', body: JSON.stringify(earlier.splice(0)) })).ok);
     }
