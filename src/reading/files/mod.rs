@@ -259,6 +259,11 @@ impl<'t> Files<'t> {
                 ..Stretch::new(&printed.lines, printed.first, result, true)
             });
             if file.text.stretches.iter().flat_map(|stretch| &stretch.lines).all(|line| line.source == result) {
+                // The lines are fresh, but a place that was taken from the text in doubt is not.
+                if is_in_doubt && let [only] = &mut file.text.stretches[..] {
+                    only.first = printed.first.and(only.first);
+                    only.is_last = printed.is_last;
+                }
                 file.doubts.clear();
             } else if !agreed && !is_in_doubt {
                 file.doubts.push(Doubt::Differed);

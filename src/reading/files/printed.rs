@@ -50,7 +50,8 @@ pub fn split<'t>(output: &'t str, prints: &[Print<'t>], known_line: impl Fn(&str
             Print::Line(spelt) if !spelt.is_empty() => lines.iter().position(|line| *line == spelt),
             Print::File { path, first: Some(first), .. } if !print_includes(print, path, first) => {
                 let start = known_line(path, first).filter(|line| line.trim().len() > 1)?;
-                let mut places = lines.iter().enumerate().skip(1).filter(|(_, line)| **line == start);
+                let is_start = |line: &str| line == start || text::split_line_number(line) == Some((first, &start));
+                let mut places = lines.iter().enumerate().skip(1).filter(|(_, line)| is_start(line));
                 let (place, _) = places.next()?;
                 places.next().is_none().then_some(place)
             }
@@ -119,7 +120,10 @@ fn read_file<'t>(mut open: Printed<'t>, most: Option<u32>, lines: &[&'t str], fi
         .map(|(number, _)| number)
         .collect::<Vec<_>>();
     // A file's own line may start with a number.
-    let is_by_chance = matches!(sample[..], [only] if open.first.is_some_and(|first| first != only));
+    let is_frame = |line: &str| line.is_empty() || line.ends_with([':', '>']) || is_cut_notice(line);
+    let has_plain_line = || lines.iter().any(|line| text::split_line_number(line).is_none() && !is_frame(line));
+    let is_by_chance =
+        matches!(sample[..], [only] if open.first.is_some_and(|first| first != only) || has_plain_line());
     let is_numbered =
         !is_by_chance && sample.len() * 2 >= lines.len().min(16) && sample.windows(2).all(|pair| pair[0] < pair[1]);
     let mut was_cut = false;
