@@ -9,9 +9,8 @@ mod replay;
 #[cfg(feature = "sharing")]
 mod sharing;
 
-use crate::base::error::{Code, Error};
+use crate::base::error::Error;
 use serde::Serialize;
-use serde_json::Value;
 use wasm_bindgen::JsValue;
 
 /// Smaller than the standard allocator, and quicker on the many small blocks of a history.
@@ -20,7 +19,9 @@ static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_all
 
 /// Reads what `pkg/src/plain.ts` has copied. Not straight into a struct, where serde-wasm-bindgen would pass over a
 /// misspelt field without a word.
-pub fn from_js(plain: JsValue) -> Result<Value, Error> {
+#[cfg(any(feature = "engine", feature = "replay"))]
+pub fn from_js(plain: JsValue) -> Result<serde_json::Value, Error> {
+    use crate::base::error::Code;
     serde_wasm_bindgen::from_value(plain).map_err(|error| Code::InvalidOptions.because(error.to_string()))
 }
 

@@ -109,7 +109,7 @@ pub enum Kind {
 }
 
 /// Where a part is in its message.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     /// The content, which is a string.
     Content,

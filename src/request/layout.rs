@@ -251,7 +251,7 @@ impl<'s, 'a> Builder<'s, 'a> {
             piece.strip_claude_reasoning(inputs, entry);
         }
         for stray in strays {
-            piece.edit().omitted.push(entry.parts[stray.part].place);
+            piece.edit().omitted.insert(entry.parts[stray.part].place);
             self.mends.push(Mend { entry: index, what: "a result or a call without its partner", lost_content: true });
         }
         let clips = clip::in_force(self.view.checkpoint.map(|(checkpoint, _)| checkpoint), self.view.clips, index);
@@ -268,7 +268,7 @@ impl<'s, 'a> Builder<'s, 'a> {
             let answer = self.answer(id);
             self.mends.push(Mend { entry: id.entry, what: "a call with no result", lost_content: answer.is_none() });
             match answer {
-                None => piece.edit().omitted.push(calls[id.part].place),
+                None => _ = piece.edit().omitted.insert(calls[id.part].place),
                 Some(Answer::Message(message)) => following.push((message, vec![measure])),
                 Some(Answer::Part(part)) if unanswered.beside.is_none() => bundle.push((part, measure)),
                 Some(Answer::Part(part)) => {

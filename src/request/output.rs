@@ -4,6 +4,7 @@ use super::{Edit, Origin, Piece};
 use crate::formats::Format;
 use crate::history::patch::{Op, Output};
 use crate::history::{Entry, Place};
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 /// The items of its message that a piece sends, if they are not simply all of its own.
@@ -15,7 +16,9 @@ fn arrangement(entry: &Entry, edit: &Edit) -> Option<Vec<Value>> {
     let mut indexes: Vec<_> =
         entry.items.clone().filter(|&index| !edit.omitted.contains(&Place::Item(index))).collect();
     if edit.results_first {
-        let is_result = |index: &usize| entry.has(|part| part.place == Place::Item(*index) && part.result().is_some());
+        let places: FxHashSet<_> =
+            entry.parts.iter().filter(|part| part.result().is_some()).map(|part| part.place).collect();
+        let is_result = |index: &usize| places.contains(&Place::Item(*index));
         let (results, rest): (Vec<_>, Vec<_>) = indexes.into_iter().partition(is_result);
         indexes = [results, rest].concat();
     }

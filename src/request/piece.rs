@@ -6,6 +6,7 @@ use crate::history::patch::Op;
 use crate::history::{Entry, Images, Kind, Part, Place, Role};
 use crate::history::{MESSAGE_OVERHEAD, total};
 use crate::reading::Inputs;
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 #[derive(Clone)]
@@ -22,7 +23,7 @@ pub enum Origin<'a> {
 #[derive(Clone, Default)]
 pub struct Edit {
     pub ops: Vec<Op>,
-    pub omitted: Vec<Place>,
+    pub omitted: FxHashSet<Place>,
     /// New parts, each with its position.
     pub added: Vec<(usize, Value)>,
     pub results_first: bool,
@@ -56,7 +57,7 @@ impl<'a> Piece<'a> {
     pub fn of(inputs: &Inputs, entry: &'a Entry, at: usize) -> Piece<'a> {
         let reasoning_tokens = inputs.counter.parts(&entry.reasoning);
         let edit = entry.flaw.as_ref().map(|flaw| {
-            let (ops, omitted) = (flaw.ops.clone(), flaw.omitted.clone());
+            let (ops, omitted) = (flaw.ops.clone(), flaw.omitted.iter().copied().collect());
             Box::new(Edit { ops, omitted, added: Vec::new(), results_first: flaw.results_first })
         });
         Piece {
@@ -125,7 +126,7 @@ impl<'a> Piece<'a> {
             self.tokens = self.tokens.saturating_sub(tokens);
             self.reasoning_tokens = self.reasoning_tokens.saturating_sub(tokens);
             self.bytes = self.bytes.saturating_sub(bytes_of(part));
-            self.edit().omitted.push(part.place);
+            self.edit().omitted.insert(part.place);
         }
         if entry.reasoning.iter().any(is_by_claude) {
             self.edit().ops.extend(inputs.settings.format.strip_reasoning(entry));

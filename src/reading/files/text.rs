@@ -1,5 +1,6 @@
 //! What is known of one file's text: stretches of lines, in file order, with unknown lines between them.
 
+use crate::base::text as plain;
 use crate::history::PartId;
 use crate::reading::intent::Hunk;
 use rustc_hash::FxHashSet;
@@ -107,7 +108,7 @@ impl<'t> Stretch<'t> {
                     .then_some(0);
             }
             if last == 0 {
-                return window[0].text.find(first);
+                return plain::find(&window[0].text, first);
             }
             let is_match = window[1..last].iter().zip(&hunk.old[1..]).all(|(line, old)| line.text == *old)
                 && window[0].text.ends_with(first)
@@ -277,7 +278,9 @@ impl<'t> FileText<'t> {
         let is_hit = |line: &Line| {
             let text = line.text.trim();
             let is_within = |end: &&str| {
-                !hunk.is_whole_lines && (end.len() >= DISTINCT_LINE || hunk.old.len() == 1) && text.contains(end)
+                !hunk.is_whole_lines
+                    && (end.len() >= DISTINCT_LINE || hunk.old.len() == 1)
+                    && plain::contains(text, end)
             };
             let is_telling = text.len() >= DISTINCT_LINE || !text.is_empty() && hunk.old.len() <= 3;
             is_telling && old.contains(text) || ends.iter().any(is_within)
@@ -290,11 +293,14 @@ impl<'t> FileText<'t> {
             let count = hits.len();
             for (step, at) in (0..count).chain((0..count).rev()).enumerate() {
                 let neighbour = if step < count { at.wrapping_sub(1) } else { at + 1 };
+                if hits.get(neighbour) == Some(&false) {
+                    continue;
+                }
                 let text = stretch.lines[at].text.trim();
                 let is_cut_into = !hunk.is_whole_lines
                     && (!ends[0].is_empty() && text.ends_with(ends[0])
                         || !ends[1].is_empty() && text.starts_with(ends[1]));
-                hits[at] |= hits.get(neighbour) != Some(&false) && (old.contains(text) || is_cut_into);
+                hits[at] |= old.contains(text) || is_cut_into;
             }
             for (line, is_hit) in stretch.lines.into_iter().zip(hits) {
                 if is_hit {

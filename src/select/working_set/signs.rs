@@ -17,7 +17,6 @@ macro_rules! signs {
                 1.0 / (1.0 + (0.0 $(- self.$sign * weights.$sign)*).exp())
             }
 
-            #[cfg(not(target_arch = "wasm32"))]
             pub fn named(&self) -> Vec<(&'static str, f32)> {
                 vec![$((stringify!($sign), self.$sign)),*]
             }
