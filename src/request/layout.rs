@@ -85,7 +85,7 @@ impl<'a> Layout<'a> {
             view,
             rules,
             pieces,
-            roles: Roles::default(),
+            roles: Roles::new(view.checkpoint.is_some()),
             recorded: FxHashSet::default(),
             at_seam: true,
             mends: Vec::new(),

@@ -16,6 +16,8 @@ pub struct Roles {
     /// Of the last piece, and of the last that counts as a turn.
     last: Option<Role>,
     last_turn: Option<Role>,
+    /// The request has a record, so its order is ours to answer for from the first message.
+    has_record: bool,
 }
 
 /// Claude takes a later system message only between a user turn and a reply.
@@ -24,6 +26,10 @@ pub fn has_strict_system(inputs: &Inputs) -> bool {
 }
 
 impl Roles {
+    pub fn new(has_record: bool) -> Roles {
+        Roles { has_record, ..Roles::default() }
+    }
+
     pub fn note(&mut self, piece: &Piece) {
         self.last = Some(piece.role);
         let has = |test: fn(&Part) -> bool| piece.entry().is_some_and(|entry| entry.has(test));
@@ -49,7 +55,7 @@ impl Roles {
         // A history that has lost its task may have nothing left ahead of a step that is kept.
         let lacks_opening = self.last.is_none_or(|last| last == Role::System)
             && self.last_turn.is_none()
-            && (rules.bundled_results || piece.at > 0);
+            && (rules.bundled_results || piece.at > 0 || self.has_record);
         match (self.last, piece.role) {
             _ if answers_call => None,
             (Some(Role::System), role) if is_strict && role != Role::Assistant => Some(Role::Assistant),
