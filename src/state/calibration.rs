@@ -13,6 +13,8 @@ const ENOUGH_EVIDENCE: u32 = 2000;
 const MEMORY: u32 = 40_000;
 /// A report may be this far above our count and still be believed at once: a provider's own preamble is about as large.
 const USUAL_SURPLUS: u32 = 4000;
+/// The estimate of a few hundred new tokens can be a third too low, which a margin in proportion does not cover.
+const SMALL_SAMPLE_SLACK: u32 = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Calibration {
@@ -76,7 +78,9 @@ impl Calibration {
         let gauge = self.believed_gauge(settings, extends_last);
         // A surplus that may yet prove real is left room for, if that does not take most of it.
         let in_doubt = if self.unconfirmed < settings.ceiling / 2 { self.unconfirmed } else { 0 };
-        Gauge { safe_base: gauge.safe_base + f64::from(in_doubt), ..gauge }
+        let is_estimated = settings.counting == Counting::Estimated && self.last.is_some();
+        let slack = if is_estimated { SMALL_SAMPLE_SLACK.min(settings.ceiling / 25) } else { 0 };
+        Gauge { safe_base: gauge.safe_base + f64::from(in_doubt + slack), ..gauge }
     }
 
     fn believed_gauge(&self, settings: &Settings, extends_last: bool) -> Gauge {

@@ -209,13 +209,16 @@ impl Seen {
         let mut staying = self.staying.iter();
         let mut find_staying =
             |entry: &Entry| staying.find(|(_, mark)| is_marked(entry, mark.as_bytes())).map(|(old, _)| *old);
-        let head: Vec<_> = entries.iter().map_while(&mut find_staying).collect();
+        let mut head: Vec<_> = entries.iter().map_while(&mut find_staying).collect();
+        // All reasoning has one fingerprint, so it is known only by what follows it.
+        head.truncate((0..head.len()).rfind(|&entry| !entries[entry].parts.is_empty()).map_or(0, |last| last + 1));
         let (gap_len, matched) = self.line_up(entries, head.len())?;
         let unexplained = matched.start.max(self.agreed(transcript))..matched.end;
         let occurs_once =
             |entry: &&Entry| self.trail().iter().filter(|seen| is_marked(entry, *seen)).take(2).count() == 1;
-        let evidence: Vec<_> =
-            entries.as_slice().get(unexplained)?.iter().filter(occurs_once).take(DISTINCTIVE_ENTRIES).collect();
+        let moved_up = head.iter().enumerate().filter(|(new, old)| new != *old).map(|(new, _)| &entries[new]);
+        let candidates = entries.as_slice().get(unexplained)?.iter().chain(moved_up);
+        let evidence: Vec<_> = candidates.filter(occurs_once).take(DISTINCTIVE_ENTRIES).collect();
         let size = |part: &Part| part.text.len() + part.link().map_or(0, |link| 4 * link.id.len());
         let bytes: usize = evidence.iter().flat_map(|entry| &entry.parts).map(size).sum();
         let is_distinctive = evidence.len() == DISTINCTIVE_ENTRIES || evidence.len() >= 2 && bytes >= DISTINCTIVE_BYTES;

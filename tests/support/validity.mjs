@@ -26,8 +26,10 @@ function* alternation(format, messages, { model, history, template = templateOf(
   const [sent, given] = [turnsOf(format, messages), history && turnsOf(format, history)];
   // A call that the user interrupted leaves the model's turn open, so such a history does not alternate.
   const isInterrupted = given?.some((turn, index) => turn === 'user' && given[index - 1] === 'call');
+  // Nor does one that the model's next reply would put out of order, such as a run that has lost its first message.
+  const answered = given && [...given, ...({ call: ['result', 'reply'], reply: [] }[given.at(-1)] ?? ['reply'])];
   for (const [name, rule] of Object.entries(TEMPLATES)) {
-    if (given ? !isInterrupted && rule(given).next().done : name === template) yield* rule(sent);
+    if (given ? !isInterrupted && rule(answered).next().done : name === template) yield* rule(sent);
   }
 }
 
