@@ -1,6 +1,6 @@
 //! What a finished call gives back.
 
-use super::{Cause, Preparation, Removal};
+use super::{Cause, Preparation, Record, Removal};
 use crate::engine::Shown;
 use serde_json::Value;
 
@@ -68,44 +68,9 @@ pub struct Recalled {
     pub index: usize,
 }
 
-/// What stands in for the turns that left the prompt.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Record {
-    /// The record as the model reads it. Empty before the first compaction.
-    pub text: String,
-    /// The notes that have since brought condensed text back.
-    pub reminders: Vec<String>,
-    /// The summary in it, if there is one.
-    pub summary: String,
-    /// Files that the condensed turns read.
-    pub files_examined: Vec<String>,
-    /// Files that they changed.
-    pub files_changed: Vec<String>,
-    /// Commands that they ran.
-    pub commands: Vec<String>,
-    /// The remembered facts.
-    pub facts: Vec<String>,
-    /// The decisions that the summary lists.
-    pub decisions: Vec<String>,
-    /// The next steps that it lists.
-    pub plan: Vec<String>,
-}
-
 /// The engine gives these two only when they change.
 pub(super) fn removed_and_record(Shown { removed, record, .. }: Shown) -> (Vec<Removed>, Record) {
     let removed =
         removed.iter().map(|left| Removed { reference: left.r#ref.to_string(), index: left.index, how: left.how });
-    let record = Record {
-        text: record.text,
-        reminders: record.reminders,
-        summary: record.summary,
-        files_examined: record.files_examined,
-        files_changed: record.files_changed,
-        commands: record.commands,
-        facts: record.facts,
-        decisions: record.decisions,
-        plan: record.plan,
-    };
     (removed.collect(), record)
 }

@@ -16,7 +16,7 @@ mod warnings;
 
 pub use crate::select::summary::Reply;
 pub use crate::state::Cause;
-pub use report::{Ask, Done, Due, Recalled, Removal, Removed, Shown, Step};
+pub use report::{Ask, Done, Due, Recalled, RecordReport, Removal, Removed, Shown, Step};
 pub use store::Progress;
 
 use crate::base::error::{Code, Result};

@@ -128,17 +128,28 @@ pub struct Shown {
     pub record: RecordReport,
 }
 
-#[derive(Clone, Default, Serialize)]
+/// What stands in for the turns that left the prompt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct RecordReport {
+    /// The record as the model reads it. Empty before the first compaction.
     pub text: String,
+    /// The notes that have since brought condensed text back.
     pub reminders: Vec<String>,
+    /// The summary in it, if there is one.
     pub summary: String,
+    /// Files that the condensed turns read.
     pub files_examined: Vec<String>,
+    /// Files that they changed.
     pub files_changed: Vec<String>,
+    /// Their actions, each with its result.
     pub commands: Vec<String>,
+    /// The remembered facts.
     pub facts: Vec<String>,
+    /// The decisions that the summary lists.
     pub decisions: Vec<String>,
+    /// The next steps that it lists.
     pub plan: Vec<String>,
 }
 

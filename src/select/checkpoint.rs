@@ -6,7 +6,7 @@ use super::dialogue::Dialogue;
 use super::plan::Plan;
 use super::working_set::{self, Scope};
 use super::writer::Writer;
-use super::{Allowance, Contents, SummarySource, earlier, part_of};
+use super::{Allowance, Contents, SummarySource, earlier, look_back, part_of};
 use crate::base::estimate::estimate;
 use crate::base::{order, text};
 use crate::reading::files::Files;
@@ -16,19 +16,13 @@ use crate::state::{Anchor, Checkpoint, Item, Passage, ShownSummary, State};
 /// The summary's delimiters and its note.
 const SUMMARY_FRAME_TOKENS: u32 = 36;
 /// How far back a compaction reads. Of what lies before that, only what the last record held can stay.
-const LOOK_BACK_BYTES: usize = 3_000_000;
 const LOOK_BACK_ENTRIES: usize = 4000;
 
 /// The reading that a record up to `cut` is chosen from. It takes in the live turns, which show what is in use.
 pub fn read<'t>(inputs: &Inputs<'t>, state: &State, cut: usize) -> Reading<'t> {
     let transcript = inputs.transcript;
-    let mut bytes = 0;
-    let within_reach = transcript.entries.range(0..cut).rev().take(LOOK_BACK_ENTRIES).take_while(|entry| {
-        bytes += entry.parts.iter().map(|part| part.text.len()).sum::<usize>();
-        bytes <= LOOK_BACK_BYTES
-    });
     let is_migrated = state.decisions.checkpoint().is_some_and(|last| last.awaits_body.is_some());
-    let start = (cut - within_reach.count()).min(if is_migrated { 0 } else { state.decisions.upto() });
+    let start = look_back(transcript, cut, LOOK_BACK_ENTRIES).min(if is_migrated { 0 } else { state.decisions.upto() });
     let spans_messages = inputs.settings.format.rules().replies_span_messages;
     let start =
         if start < transcript.len() { pins::step_around(transcript, start, spans_messages).start } else { start };

@@ -62,6 +62,17 @@ impl Allowance {
     }
 }
 
+/// The first entry that is read, going back from `end` by at most `most_entries` and 3 MB of text.
+fn look_back(transcript: &crate::history::Transcript, end: usize, most_entries: usize) -> usize {
+    const MOST_BYTES: usize = 3_000_000;
+    let mut bytes = 0;
+    let within_reach = transcript.entries.range(0..end).rev().take(most_entries).take_while(|entry| {
+        bytes += entry.parts.iter().map(|part| part.text.len()).sum::<usize>();
+        bytes <= MOST_BYTES
+    });
+    end - within_reach.count()
+}
+
 /// A share of a number of tokens.
 pub fn part_of(tokens: u32, share: f64) -> u32 {
     (f64::from(tokens) * share) as u32

@@ -11,9 +11,8 @@ pub use question::newest_message;
 
 use super::budget::Budget;
 use super::search::{Hit, Quoted, Reach, Search, Terms, quote};
-use super::{part_of, retention_factor};
+use super::{look_back, part_of, retention_factor};
 use crate::base::cost::USUAL_CARRYING_SHARE;
-use crate::history::Transcript;
 use crate::reading::Inputs;
 use crate::request::Record;
 use crate::state::{Checkpoint, Item, Passage, Reminder, State, Topic};
@@ -27,7 +26,6 @@ const LEAD: &str = "Not a new request. Excerpts from condensed turns that may be
 const FRAME: Budget = Budget { tokens: 64, bytes: 320 };
 
 /// How far back a search goes that nobody asked for.
-const LOOK_BACK_BYTES: usize = 3_000_000;
 const LOOK_BACK_ENTRIES: usize = 20_000;
 /// How many hits are looked at, and how many of them may be quoted.
 const MOST_HITS: usize = 400;
@@ -50,16 +48,6 @@ pub struct Recollection {
     chance: f32,
 }
 
-/// The first entry that is searched.
-pub fn look_back(transcript: &Transcript, end: usize) -> usize {
-    let mut bytes = 0;
-    let is_within_reach = |entry: &usize| {
-        bytes += transcript.entries[*entry].parts.iter().map(|part| part.text.len()).sum::<usize>();
-        bytes <= LOOK_BACK_BYTES
-    };
-    (0..end).rev().take(LOOK_BACK_ENTRIES).take_while(is_within_reach).last().unwrap_or(end)
-}
-
 pub fn is_recollection(reminder: &Reminder) -> bool {
     reminder.body.items.iter().any(|item| item.topic == Topic::Said)
 }
@@ -80,7 +68,7 @@ impl Recollection {
     ) -> Option<Recollection> {
         let transcript = inputs.transcript;
         let Question { entry, query, asked } = Question::of(transcript)?;
-        let range = look_back(transcript, entry)..entry;
+        let range = look_back(transcript, entry, LOOK_BACK_ENTRIES)..entry;
         // The step will be run again once the store has given more.
         if transcript.entries.has_missed() {
             return None;
