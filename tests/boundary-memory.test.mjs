@@ -5,7 +5,7 @@ import { createCompactor } from 'context-compactor';
 import { withWasmLimit } from './support/in-child.mjs';
 import { each } from './support/promises/each.mjs';
 
-const CAPS_MB = { text: 20, rows: 40, numbers: 56, keys: 40, 'one key': 24 };
+const CAPS_MB = { text: 14, rows: 16, numbers: 16, pairs: 20, keys: 24, 'one key': 14 };
 
 each(Object.keys(CAPS_MB), 'a large result is read in a small multiple of its size', (shape) =>
   withWasmLimit(CAPS_MB[shape], async (shape) => {
@@ -14,6 +14,7 @@ each(Object.keys(CAPS_MB), 'a large result is read in a small multiple of its si
       text: () => ({ body: JSON.stringify(rows()) }),
       rows: () => ({ rows: rows() }),
       numbers: () => ({ samples: Array.from({ length: 2e6 }, (_, at) => at % 10) }),
+      pairs: () => ({ points: Array.from({ length: 660_000 }, (_, at) => [at % 10, 1]) }),
       keys: () => Object.fromEntries(Array.from({ length: 300_000 }, (_, at) => [`id_${at}`, 1])),
       'one key': () => ({ ['key '.repeat(1e6)]: 1 }),
     }[shape]();

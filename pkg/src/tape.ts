@@ -128,9 +128,7 @@ export class Tape {
     }
     ancestors.push(value);
     if (Array.isArray(value)) {
-      this.#snapshot.push(LIST, value.length);
-      this.#header(Tag.List, value.length);
-      for (let index = 0; index < value.length; index++) this.write(value[index]);
+      this.#items(value);
     } else if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
       this.#binary(value);
     } else if ('toJSON' in value && typeof value.toJSON === 'function') {
@@ -140,6 +138,16 @@ export class Tape {
       this.#fields(value as Record<string, unknown>);
     }
     ancestors.pop();
+  }
+
+  /** Its size in bytes comes first, so that the reader can pass over it. */
+  #items(list: unknown[]): void {
+    this.#snapshot.push(LIST, list.length);
+    this.#header(Tag.List, list.length);
+    this.#room(LONG_BYTES);
+    const start = (this.length += LONG_BYTES);
+    for (let index = 0; index < list.length; index++) this.write(list[index]);
+    writeLong(start - LONG_BYTES, this.length - start);
   }
 
   #fields(object: Record<string, unknown>): void {

@@ -74,8 +74,8 @@ impl Writer {
             Node::Text(text) => self.bytes(Tag::Text, text.as_bytes()),
             Node::Sample(sample) => self.header(Tag::Sample, sample.len),
             Node::List(items) => {
-                self.header(Tag::List, items.len());
-                items.iter().for_each(|item| self.value(item));
+                self.header(Tag::List, items.count());
+                items.each(&mut |item| self.value(item));
             }
             Node::Map(_) => self.map(value),
         }
@@ -117,7 +117,10 @@ fn holds_only_markers(key: &str, value: &Node) -> bool {
 
 /// A client that marks a message turns its text into a part, and turns it back once the marker has moved on.
 fn unwrapped<'n, 'a>(content: &'n Node<'a>) -> &'n Node<'a> {
-    let [part] = content.items() else { return content };
+    let part = match content {
+        Node::List(parts) if parts.count() == 1 => &parts[0],
+        _ => return content,
+    };
     let is_plain_text = matches!(part.str("type"), "text" | "input_text")
         && part.get("text").text().is_some()
         && telling_fields(part).count() == 2;

@@ -62,7 +62,7 @@ fn read_output(reader: &mut Reader, item: &Node, variant: &'static str) -> Resul
         reader.marker(part.get(MARKER), 1, |_| content_path(Place::Field("output"), &[]).item(index).key(MARKER));
     }
     if variant == "computer_call" {
-        reader.result_of_parts(link, &Node::List(vec![output.clone()]), read_part);
+        reader.result_of_parts(link, &Node::List([output.clone()].into_iter().collect()), read_part);
     } else {
         reader.result_of_parts(link, output, read_part);
     }

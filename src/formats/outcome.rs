@@ -8,8 +8,8 @@ const WRAPPERS: [&str; 5] = ["output", "outcome", "content", "metadata", "value"
 
 /// Only flags count, never words. A `status` may be that of something that the tool looked up, so it does not.
 pub fn has_failed(output: &Node) -> bool {
-    if let Node::List(items) = output {
-        return items.iter().any(|item| item.has("outcome") && has_failed(item.get("outcome")));
+    if let Node::List(_) = output {
+        return output.any_item(|item| item.has("outcome") && has_failed(item.get("outcome")));
     }
     let has_error = match output.get("error") {
         Node::Text(text) => !text.is_empty(),
@@ -34,9 +34,9 @@ pub fn loads_tools(output: &Node) -> bool {
         item.str("type") == "tool_reference" || options.str("type") == "tool-reference"
     };
     let is_definition = |tool: &Node| matches!(tool.str("type"), "function" | "namespace" | "custom" | "mcp");
-    output.items().iter().any(is_reference)
-        || output.get("tool_references").items().iter().any(is_reference)
-        || output.get("tools").items().iter().any(is_definition)
+    output.any_item(is_reference)
+        || output.get("tool_references").any_item(is_reference)
+        || output.get("tools").any_item(is_definition)
         || ["content", "value"].iter().any(|key| output.has(key) && loads_tools(output.get(key)))
 }
 

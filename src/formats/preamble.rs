@@ -80,14 +80,14 @@ impl Preamble {
         preamble.fingerprint = texts.iter().fold(tools.hash(), |hash, text| hash.then(Hash::of(text)));
         tools.fields().iter().for_each(|(name, _)| preamble.offered.note(name));
         tools.walk("", &mut |key, node| preamble.offered.note(node.text().filter(|_| key == "name").unwrap_or("")));
-        for node in [tools, system] {
-            node.walk("", &mut |_, node| {
-                let marker = if node.has("cachePoint") { node.get("cachePoint") } else { node };
-                if node.has("cachePoint") || node.str("type") == "ephemeral" || node.str("mode") == "explicit" {
-                    preamble.markers.push(matches!(marker.str("ttl"), "1h" | "12h"));
-                }
-            });
-        }
+        let mut note_marker = |_: &str, node: &Node| {
+            let marker = if node.has("cachePoint") { node.get("cachePoint") } else { node };
+            if node.has("cachePoint") || node.str("type") == "ephemeral" || node.str("mode") == "explicit" {
+                preamble.markers.push(matches!(marker.str("ttl"), "1h" | "12h"));
+            }
+        };
+        tools.walk("", &mut note_marker);
+        system.walk("", &mut note_marker);
         Ok(preamble)
     }
 

@@ -144,6 +144,7 @@ impl<'m> Reader<'m> {
         if !value.is_null() {
             self.whole &= value.write_json(&mut json);
         }
+        json.shrink_to_fit();
         self.part(kind, json)
     }
 

@@ -11,10 +11,18 @@ const MOST_LABELS: usize = 4;
 /// Stands in a result's JSON for media that is counted apart.
 pub const MEDIA_STAND_IN: &str = "[media]";
 
+fn has_files(value: &Node) -> bool {
+    let mut found = false;
+    value.walk("", &mut |_, node| found |= media::is_file(node));
+    found
+}
+
 /// The same value with its encoded media taken out, and that media.
 fn without_media<'n, 'a>(node: &'n Node<'a>, found: &mut Vec<&'n Node<'a>>) -> Node<'a> {
     match node {
-        Node::List(items) => Node::List(items.iter().map(|item| without_media(item, found)).collect()),
+        Node::List(items) if has_files(node) => {
+            Node::List(items.iter().map(|item| without_media(item, found)).collect())
+        }
         Node::Map(fields) => Node::Map(fields.iter().map(|(key, value)| (*key, without_media(value, found))).collect()),
         _ if media::is_file(node) => {
             found.push(node);
@@ -51,9 +59,7 @@ impl Reader<'_> {
     /// A value that the tool itself turns into what the model sees. A file in it is taken to go as that file.
     pub fn result_with_files(&mut self, link: Link, output: &Node) {
         self.result(link, output);
-        let mut has_files = false;
-        output.walk("", &mut |_, node| has_files |= media::is_file(node));
-        if !has_files {
+        if !has_files(output) {
             return;
         }
         let (at, mut files) = (self.entry.parts.len() - 1, Vec::new());

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 
 pub const RECORDED: &str = "recorded";
 
-impl Replay<'_> {
+impl Replay<'_, '_> {
     pub(super) fn baseline(&mut self, uncompacted: &Run, needs: &Needs) -> Result<Run> {
         let with_usage = self.calls.iter().filter(|call| call.usage.is_some()).count();
         if self.options.is_recorded_model && with_usage * 2 > self.calls.len() {

@@ -48,10 +48,10 @@ fn read(messages: &[Node], format: &dyn Format, most_refused: usize) -> Reading 
 }
 
 /// The first of `candidates` that reads the messages best, if it accepts them all.
-pub fn format<'a>(
-    messages: &'a [Node<'a>],
+pub fn format<'n, 'a>(
+    messages: &'n [Node<'a>],
     candidates: &[&'static dyn Format],
-) -> Result<&'static dyn Format, Fault<'a>> {
+) -> Result<&'static dyn Format, Fault<'n, 'a>> {
     let misfit = |reading: &Reading| (reading.refused, reading.puzzles);
     let mut best: Option<(&'static dyn Format, Reading)> = None;
     for &format in candidates {

@@ -46,8 +46,8 @@ use std::collections::BTreeSet;
 use sweep::Point;
 
 /// A recording, read and counted once for all the runs.
-struct Replay<'a> {
-    recording: Recording<'a>,
+struct Replay<'n, 'a> {
+    recording: Recording<'n, 'a>,
     options: Options,
     history: Transcript,
     calls: Vec<Call>,
@@ -57,8 +57,8 @@ struct Replay<'a> {
     has_extended_cache: bool,
 }
 
-impl<'a> Replay<'a> {
-    fn new(input: &'a Node<'a>, options: &Value) -> Result<Replay<'a>> {
+impl<'n, 'a> Replay<'n, 'a> {
+    fn new(input: &'n Node<'a>, options: &Value) -> Result<Replay<'n, 'a>> {
         let recording = Recording::of(input)?;
         let options = Options::read(options, &recording)?;
         let mut history = Transcript::default();

@@ -28,12 +28,12 @@ pub struct Paths {
     system: Path,
 }
 
-pub struct Recording<'a> {
+pub struct Recording<'n, 'a> {
     pub format: &'static dyn Format,
     pub model: Option<&'a str>,
-    pub system: &'a Node<'a>,
-    pub tools: &'a Node<'a>,
-    pub messages: &'a [Node<'a>],
+    pub system: &'n Node<'a>,
+    pub tools: &'n Node<'a>,
+    pub messages: &'n [Node<'a>],
     /// In order, each sending more than the one before.
     pub calls: Vec<RecordedCall>,
     pub notes: Vec<&'a str>,
@@ -59,18 +59,18 @@ pub struct RecordedUsage {
 }
 
 /// What is wrong with the input, and the value to blame if there is one.
-pub struct Fault<'a> {
+pub struct Fault<'n, 'a> {
     pub problem: String,
-    pub culprit: Option<&'a Node<'a>>,
+    pub culprit: Option<&'n Node<'a>>,
 }
 
-impl From<Fault<'_>> for Error {
+impl From<Fault<'_, '_>> for Error {
     fn from(fault: Fault) -> Error {
         Code::InvalidHistory.because(fault.problem)
     }
 }
 
-fn fault<'a, T>(problem: String, culprit: Option<&'a Node<'a>>) -> Result<T, Fault<'a>> {
+fn fault<'n, 'a, T>(problem: String, culprit: Option<&'n Node<'a>>) -> Result<T, Fault<'n, 'a>> {
     Err(Fault { problem, culprit })
 }
 
@@ -83,8 +83,8 @@ fn messages_path(input: &Node) -> Option<Path> {
     MESSAGES.iter().copied().find(|path| matches!(input.at(path), Node::List(_)))
 }
 
-impl<'a> Recording<'a> {
-    pub fn of(input: &'a Node<'a>) -> Result<Recording<'a>, Fault<'a>> {
+impl<'n, 'a> Recording<'n, 'a> {
+    pub fn of(input: &'n Node<'a>) -> Result<Recording<'n, 'a>, Fault<'n, 'a>> {
         let Some(messages_path) = messages_path(input) else {
             let wanted = "an array of messages, or an object with one in `messages`, `input` or `contents`";
             return fault(format!("A transcript must be {wanted}, not {} without one.", input.describe()), None);
@@ -115,11 +115,11 @@ impl<'a> Recording<'a> {
 }
 
 /// The formats that the messages may be in, the likeliest first: plain text reads the same in most of them.
-fn candidates<'a>(
-    input: &'a Node<'a>,
+fn candidates<'n, 'a>(
+    input: &'n Node<'a>,
     paths: Paths,
     model: Option<&str>,
-) -> Result<Vec<&'static dyn Format>, Fault<'a>> {
+) -> Result<Vec<&'static dyn Format>, Fault<'n, 'a>> {
     let mut formats = FORMATS.to_vec();
     if let Some(stated) = input.get("format").text() {
         formats.retain(|format| format.name() == stated);
@@ -140,7 +140,7 @@ fn candidates<'a>(
     Ok(formats)
 }
 
-fn read_calls<'a>(list: &'a Node<'a>, messages: usize) -> Result<Vec<RecordedCall>, Fault<'a>> {
+fn read_calls<'n, 'a>(list: &'n Node<'a>, messages: usize) -> Result<Vec<RecordedCall>, Fault<'n, 'a>> {
     if !matches!(list, Node::Null | Node::List(_)) {
         return fault(format!("`calls` must be an array, not {}.", list.describe()), None);
     }

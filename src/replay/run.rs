@@ -16,7 +16,7 @@ use crate::request::markers::Marked;
 use crate::settings::Request;
 use std::ops::Range;
 
-impl Replay<'_> {
+impl Replay<'_, '_> {
     /// Fails only on bad input. A policy that cannot go on says so in its run.
     pub(super) fn run(
         &mut self,

@@ -15,7 +15,7 @@ use crate::request::Piece;
 use crate::settings::Settings;
 use std::collections::BTreeSet;
 
-impl Replay<'_> {
+impl Replay<'_, '_> {
     /// Also learns `sizes` and what is mended, so it comes before any other run.
     pub(super) fn run_uncompacted(&mut self) -> Result<Run> {
         let policy = &self.options.uncompacted;

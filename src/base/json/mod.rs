@@ -1,5 +1,6 @@
 //! The caller's values, borrowed for as long as it takes to read them.
 
+mod list;
 mod node;
 pub mod tape;
 

@@ -1,3 +1,4 @@
+use super::list::List;
 use crate::base::hash::Hash;
 use crate::base::order;
 use serde_json::Value;
@@ -12,7 +13,7 @@ pub enum Node<'a> {
     /// Long encoded data or bytes, which stay with the caller.
     /// Boxed, since the largest variant sets the size of every node.
     Sample(Box<Sample<'a>>),
-    List(Vec<Node<'a>>),
+    List(List<'a, Node<'a>>),
     Map(Vec<(&'a str, Node<'a>)>),
     Function,
 }
@@ -86,6 +87,11 @@ impl<'a> Node<'a> {
         if let Node::List(items) = self { items } else { &[] }
     }
 
+    /// As `items().iter().any`, without holding them all. For a tool's own data, which may be long.
+    pub fn any_item(&self, mut test: impl FnMut(&Node<'a>) -> bool) -> bool {
+        matches!(self, Node::List(items) if items.any(&mut test))
+    }
+
     pub fn fields(&self) -> &[(&'a str, Node<'a>)] {
         if let Node::Map(fields) = self { fields } else { &[] }
     }
@@ -121,7 +127,11 @@ impl<'a> Node<'a> {
             Node::Text(text) if text.len() <= Sample::HEAD + Sample::TAIL => Hash::of(text),
             Node::Text(text) => Sample::of(text).hash(),
             Node::Sample(sample) => sample.hash(),
-            Node::List(items) => items.iter().fold(Hash(3), |hash, item| hash.then(item.hash())),
+            Node::List(items) => {
+                let mut hash = Hash(3);
+                items.each(&mut |item| hash = hash.then(item.hash()));
+                hash
+            }
             Node::Map(fields) => Hash::sum(
                 (fields.iter().filter(|(key, _)| !MARKER_KEYS.contains(key)))
                     .map(|(key, value)| (key, value.hash()))
@@ -134,7 +144,9 @@ impl<'a> Node<'a> {
     /// Visits this node and all below it, each with its key.
     pub fn walk(&self, key: &str, visit: &mut dyn FnMut(&str, &Node<'a>)) {
         visit(key, self);
-        self.items().iter().for_each(|item| item.walk(key, visit));
+        if let Node::List(items) = self {
+            items.each(&mut |item| item.walk(key, visit));
+        }
         self.fields().iter().for_each(|(key, value)| value.walk(key, visit));
     }
 
@@ -152,10 +164,11 @@ impl<'a> Node<'a> {
             }
             Node::List(items) => {
                 out.push('[');
-                for (index, item) in items.iter().enumerate() {
-                    out.push_str(if index > 0 { "," } else { "" });
+                let mut separator = "";
+                items.each(&mut |item| {
+                    out.push_str(std::mem::replace(&mut separator, ","));
                     whole &= item.write_json(out);
-                }
+                });
                 out.push(']');
             }
             Node::Map(fields) => {

@@ -1,6 +1,7 @@
 //! Reads the values that `pkg/src/tape.ts` writes. One buffer crosses the boundary, where reading
 //! JavaScript objects from Rust would cross it for every field, and JSON would escape every string.
 
+use super::list::List;
 use super::{Node, Sample};
 
 /// The writer refuses deeper values; this only keeps a damaged tape from overflowing the stack.
@@ -39,13 +40,13 @@ impl<'a> Tape<'a> {
         simdutf8::basic::from_utf8(self.bytes()?).ok()
     }
 
-    fn many<T>(&mut self, mut read: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+    fn fields(&mut self, depth: usize) -> Option<Vec<(&'a str, Node<'a>)>> {
         let count = self.length()?;
-        let mut items = Vec::with_capacity(count.min(self.0.len()));
+        let mut fields = Vec::with_capacity(count.min(self.0.len()));
         for _ in 0..count {
-            items.push(read(self)?);
+            fields.push((self.text()?, self.node(depth)?));
         }
-        Some(items)
+        Some(fields)
     }
 
     fn node(&mut self, depth: usize) -> Option<Node<'a>> {
@@ -55,8 +56,8 @@ impl<'a> Tape<'a> {
             1 | 2 => Node::Bool(tag == 2),
             3 => Node::Number(f64::from_le_bytes(self.take()?)),
             4 => Node::Text(self.text()?),
-            5 => Node::List(self.many(|tape| tape.node(depth + 1))?),
-            6 => Node::Map(self.many(|tape| Some((tape.text()?, tape.node(depth + 1)?)))?),
+            5 => Node::List(List::encoded(self.length()?, self.bytes()?, take_item)),
+            6 => Node::Map(self.fields(depth + 1)?),
             7 | 8 => {
                 let (len, head, tail) = (self.length()?, self.bytes()?, self.bytes()?);
                 Node::Sample(Box::new(Sample { binary: tag == 8, len, head, tail }))
@@ -66,6 +67,13 @@ impl<'a> Tape<'a> {
             _ => return None,
         })
     }
+}
+
+fn take_item<'a>(bytes: &mut &'a [u8]) -> Option<Node<'a>> {
+    let mut tape = Tape(bytes);
+    let item = tape.node(0);
+    *bytes = tape.0;
+    item
 }
 
 impl<'a> Iterator for Tape<'a> {

@@ -10,7 +10,9 @@ use std::fmt;
 
 /// Owns the strings that had escapes, for a `Node` to borrow.
 pub enum Json<'a> {
-    Scalar(Node<'a>),
+    Null,
+    Bool(bool),
+    Number(f64),
     Text(Cow<'a, str>),
     List(Vec<Json<'a>>),
     Map(Vec<(Json<'a>, Json<'a>)>),
@@ -19,7 +21,9 @@ pub enum Json<'a> {
 impl Json<'_> {
     pub fn node(&self) -> Node<'_> {
         match self {
-            Json::Scalar(node) => node.clone(),
+            Json::Null => Node::Null,
+            Json::Bool(flag) => Node::Bool(*flag),
+            Json::Number(number) => Node::Number(*number),
             Json::Text(text) => Node::Text(text),
             Json::List(items) => Node::List(items.iter().map(Json::node).collect()),
             Json::Map(fields) => {
@@ -45,11 +49,11 @@ impl<'a> Visitor<'a> for JsonVisitor {
     }
 
     fn visit_unit<E: de::Error>(self) -> Result<Json<'a>, E> {
-        Ok(Json::Scalar(Node::Null))
+        Ok(Json::Null)
     }
 
     fn visit_bool<E: de::Error>(self, flag: bool) -> Result<Json<'a>, E> {
-        Ok(Json::Scalar(Node::Bool(flag)))
+        Ok(Json::Bool(flag))
     }
 
     fn visit_i64<E: de::Error>(self, number: i64) -> Result<Json<'a>, E> {
@@ -61,7 +65,7 @@ impl<'a> Visitor<'a> for JsonVisitor {
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Json<'a>, E> {
-        Ok(Json::Scalar(Node::Number(number)))
+        Ok(Json::Number(number))
     }
 
     fn visit_borrowed_str<E: de::Error>(self, text: &'a str) -> Result<Json<'a>, E> {
@@ -180,9 +184,9 @@ fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
     if copied == 0 { text.into() } else { (mended + &text[copied..]).into() }
 }
 
-struct InOrder<'n>(&'n Node<'n>);
+struct InOrder<'n, 'a>(&'n Node<'a>);
 
-impl Serialize for InOrder<'_> {
+impl Serialize for InOrder<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Node::Bool(flag) => serializer.serialize_bool(*flag),

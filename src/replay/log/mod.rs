@@ -63,7 +63,7 @@ pub fn read(text: &str, wanted: Conversations) -> Result<String> {
     };
     let transcripts = documents.iter().map(|document| {
         let line_of = |culprit: &Node| {
-            let place = document.items().iter().position(|message| std::ptr::eq(message, culprit));
+            let place = document.items().iter().position(|message| std::ptr::addr_eq(message, culprit));
             source.line_of(culprit).or_else(|| if records.len() > 1 { source.line_of_value(place?) } else { None })
         };
         transcript(document).map_err(|fault| damaged(fault.culprit.and_then(line_of), &fault.problem))
@@ -127,7 +127,7 @@ fn chosen(mut drafts: Vec<Draft>, wanted: Conversations) -> Vec<Draft> {
     drafts
 }
 
-fn transcript<'a>(document: &'a Node<'a>) -> std::result::Result<Node<'a>, Fault<'a>> {
+fn transcript<'n, 'a>(document: &'n Node<'a>) -> std::result::Result<Node<'a>, Fault<'n, 'a>> {
     let recording = Recording::of(document)?;
     Ok(object([
         ("format", Node::Text(recording.format.name())),
