@@ -123,8 +123,13 @@ impl Engine {
         let kept = layout.pieces[layout.body..layout.live_start]
             .iter()
             .filter(|piece| piece.entry().is_some())
-            .map(|piece| piece.at);
-        let staying = if checkpoint.is_some() { kept.collect() } else { (0..inputs.opening.end).collect() };
+            .map(|piece| self.transcript.source(piece.at));
+        // A store keeps whole messages.
+        let mut kept: Vec<_> = kept.collect();
+        kept.dedup();
+        let entries_of = |message| self.transcript.entries_before(message)..self.transcript.entries_before(message + 1);
+        let condensed = kept.into_iter().flat_map(entries_of).take_while(|&entry| entry < layout.live.range.start);
+        let staying = if checkpoint.is_some() { condensed.collect() } else { (0..inputs.opening.end).collect() };
         let (job, prepare) = outcome.prepare.unzip();
         let done = Done {
             messages,
@@ -234,11 +239,15 @@ impl Engine {
         let (state, transcript, done) = (&mut self.state, &self.transcript, changes.done);
         for fact in &mut state.facts.list {
             // A new fact follows the turns that the last history and this one have in common.
-            fact.anchor.get_or_insert(if state.seen.settled.holds(transcript) {
-                state.seen.settled
-            } else {
-                state.seen.anchor
-            });
+            if fact.anchor.is_none() {
+                let followed =
+                    if state.seen.settled.holds(transcript) { state.seen.settled } else { state.seen.anchor };
+                let carried = state.sent.as_ref().map(|sent| sent.carried_in(transcript));
+                let followed = followed.or_longer(carried.unwrap_or_default());
+                fact.anchor = Some(followed);
+                fact.origins
+                    .extend(state.seen.fed_back.map(|fed_back| fed_back.originals_of(transcript, followed.len)));
+            }
             fact.before = changes.placed.get(&fact.id).copied().or(fact.before);
         }
         state.seen.advance(transcript, transcript.len());

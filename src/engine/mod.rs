@@ -36,7 +36,7 @@ use crate::settings::{Counting, Request, Settings};
 use crate::state::tally::Metrics;
 use crate::state::{Checkpoint, Learnt, State};
 
-/// What adds to the task is pinned while it takes at most this share of the ceiling.
+/// What adds to the task, or may not be the task, is pinned while it takes at most this share of the ceiling.
 const ADDITIONS_SHARE: f64 = 0.25;
 
 pub struct Engine {
@@ -144,7 +144,7 @@ impl Engine {
     pub fn inputs(&self) -> Inputs<'_> {
         let Engine { settings, transcript, preamble, counter, .. } = self;
         let (gap, additions) = (self.state.seen.gap, crate::select::part_of(settings.ceiling, ADDITIONS_SHARE));
-        let opening = Opening::of(transcript, gap);
+        let opening = Opening::of(transcript, gap).unless_doubtful(transcript, counter, additions);
         let pinned = pins::pinned(transcript, opening, &self.pinned, counter, additions);
         Inputs { settings, transcript, preamble, counter, gap, opening, pinned }
     }

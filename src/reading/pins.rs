@@ -41,6 +41,13 @@ impl Opening {
         Opening { task, end }
     }
 
+    /// A first message that comes after the agent's own work may be all that a store has left of the user's words. It
+    /// is taken for the task only up to `most_tokens`, since a task that does not fit ends the conversation.
+    pub fn unless_doubtful(self, transcript: &Transcript, counter: &Counter, most_tokens: u32) -> Opening {
+        let is_doubtful = |task: usize| self.end == 0 && counter.entry(&transcript.entries[task]) > most_tokens;
+        if self.task.is_some_and(is_doubtful) { Opening::default() } else { self }
+    }
+
     /// The part of it that is pinned whatever its size.
     pub fn required(&self) -> Range<usize> {
         self.task.map_or(0..0, |task| if self.end > 0 { 0..task + 1 } else { task..task + 1 })

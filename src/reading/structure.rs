@@ -110,6 +110,12 @@ fn is_absent(entry: &Entry) -> bool {
     entry.flaw.as_ref().is_some_and(|flaw| flaw.omitted.contains(&Place::Message))
 }
 
+/// Gemini signs only the first call of a reply, however many messages the reply was streamed in.
+fn has_signed_call(entry: &Entry) -> bool {
+    let first_call = entry.parts.iter().find(|part| part.call().is_some_and(|call| call.side == Side::Client));
+    first_call.is_some_and(|call| entry.reasoning.iter().any(|signature| signature.place == call.place))
+}
+
 impl Structure {
     /// A call at the end of the history is pending. At the end of any other `range` it is unanswered.
     pub fn of(transcript: &Transcript, range: Range<usize>, rules: Rules) -> Structure {
@@ -126,8 +132,10 @@ impl Structure {
             }
             let is_reply = entry.role == Role::Assistant;
             let answers = entry.role == Role::Tool || !is_reply && entry.has_results();
-            let within_reply =
-                previous.filter(|last| rules.replies_span_messages && is_reply && last.role == Role::Assistant);
+            let calls_anew =
+                has_signed_call(entry) && pairing.current.iter().any(|open| open.link.side == Side::Client);
+            let may_go_on = rules.replies_span_messages && is_reply && !calls_anew;
+            let within_reply = previous.filter(|last| may_go_on && last.role == Role::Assistant);
             let starts_turn =
                 is_reply && within_reply.is_none_or(|last| last.has_text() && entry.has_text() && !reply_has_reasoning);
             let thinks_anew = within_reply.is_some_and(|last| last.has_text() && !entry.reasoning.is_empty());

@@ -43,7 +43,6 @@ impl Continuity {
         (self.head_changed, self.has_rival) = (sent.head != self.head, sent.has_rival);
         let Anchor { len, chain: hash } = sent.body;
         self.extends = !self.head_changed && self.prefixes.get(len) == Some(&hash);
-        let mut known = (0..len).rev().zip(sent.trail.iter().copied()).chain([sent.opening]);
         let is_shared =
             |(len, short): &(usize, u32)| self.prefixes.get(*len).is_some_and(|hash| hash.short() == *short);
         self.shared = if self.extends {
@@ -51,7 +50,7 @@ impl Continuity {
         } else if self.head_changed {
             0
         } else {
-            known.find(is_shared).map_or(0, |(len, _)| len)
+            sent.prefixes().find(is_shared).map_or(0, |(len, _)| len)
         };
     }
 

@@ -68,6 +68,8 @@ impl Roles {
             {
                 Some(Role::User)
             }
+            // An approval is answered within the reply, which goes on being the assistant's turn.
+            (Some(Role::Tool), Role::Assistant) if self.last_turn == Some(Role::Assistant) => Some(Role::User),
             (_, Role::User) if self.last_turn == Some(Role::User) => Some(Role::Assistant),
             _ => None,
         }

@@ -1,5 +1,6 @@
 //! Brings the state into line with a history that does not simply extend the last one.
 
+use super::fed_back::FedBack;
 use super::seen::Trim;
 use super::{Anchor, Sent, State};
 use crate::base::hash::Hash;
@@ -10,6 +11,8 @@ use rustc_hash::FxHashMap;
 
 /// A decision whose own entries are lost is tied to this many of those that follow the gap.
 const LEAST_ANCHOR: usize = 2;
+/// A fact's turns in the originals, and in the history that it was made in.
+const MOST_ORIGINS: usize = 2;
 /// Holds in no history.
 const LAPSED: Anchor = Anchor { len: usize::MAX, chain: Hash(0) };
 
@@ -66,10 +69,15 @@ impl State {
 
     /// Our last result has come back as the history, so the record, the notes and the shortened results are in it.
     fn adopt(&mut self, transcript: &Transcript, carried: Anchor) {
-        self.seen.origin.get_or_insert(self.seen.anchor);
+        let originals = self.seen.fed_back.map_or(self.seen.anchor, |last| last.originals);
+        self.seen.fed_back = Some(FedBack { result: carried, made_from: originals, originals });
         self.decisions = Default::default();
         for fact in &mut self.facts.list {
-            (fact.anchor, fact.before) = (fact.anchor.and(Some(carried)), None);
+            if let Some(followed) = fact.anchor.filter(|anchor| !anchor.holds(transcript)) {
+                fact.anchor = Some(carried);
+                fact.origins.extend((fact.origins.len() < MOST_ORIGINS).then_some(followed));
+            }
+            fact.before = None;
         }
         self.seen.cut_back(transcript, 0, Gap::default());
         self.seen.advance(transcript, carried.len);
@@ -125,7 +133,6 @@ impl State {
 
     /// Ties facts anew where the history has changed and yet still has the turns that they followed.
     fn rescue_facts(&mut self, transcript: &Transcript, calls: &[OwnCall], is_restated: bool) {
-        let origin = self.seen.origin.take_if(|origin| origin.holds(transcript));
         let mut stated = FxHashMap::default();
         for &entry in &transcript.ours {
             stated.extend(markup::fact_items(transcript.entries[entry].first_text()).map(|item| (item, entry)));
@@ -133,8 +140,8 @@ impl State {
         for fact in
             self.facts.list.iter_mut().filter(|fact| fact.anchor.is_some_and(|anchor| !anchor.holds(transcript)))
         {
-            if origin.is_some() {
-                (fact.anchor, fact.before) = (origin, None);
+            if let Some(origin) = fact.origins.iter().copied().find(|origin| origin.holds(transcript)) {
+                (fact.anchor, fact.before) = (Some(origin), None);
             } else if let Some(entry) = stated.get(&*markup::fact_item(&fact.text)) {
                 fact.anchor = Some(Anchor::at(transcript, entry + 1));
             } else if is_restated && !fact.is_agents {

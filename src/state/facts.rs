@@ -26,6 +26,9 @@ pub struct Fact {
     pub text: String,
     /// The turns that it followed. Unset until it has been in a request, whatever history that is given.
     pub anchor: Option<Anchor>,
+    /// Where results come back as the history: the same turns among the originals, and in the history that it was made in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<Anchor>,
     /// The entry that its note stands before, until a record takes it in.
     pub before: Option<usize>,
     /// The agent's tool made it.
@@ -55,7 +58,10 @@ impl Facts {
         self.forgotten.retain(|&forgotten| forgotten != mark);
         match self.place(text) {
             // Asked for again, it is owed to the next request again.
-            Some(place) if anchor.is_none() => (self.list[place].anchor, self.list[place].is_agents) = (None, false),
+            Some(place) if anchor.is_none() => {
+                let fact = &mut self.list[place];
+                (fact.anchor, fact.origins, fact.is_agents) = (None, Vec::new(), false);
+            }
             Some(_) => {}
             None => {
                 self.places.insert(Hash::of(text), self.list.len());
@@ -63,6 +69,7 @@ impl Facts {
                     id: self.next_id,
                     text: text.into(),
                     anchor,
+                    origins: Vec::new(),
                     before: None,
                     is_agents: anchor.is_some(),
                 });

@@ -103,7 +103,7 @@ impl Ledger {
     pub fn note_anchors(&mut self, transcript: &Transcript, state: &State) {
         let State { decisions, facts, seen, .. } = state;
         let mut anchors = vec![seen.anchor, seen.settled, seen.before_user];
-        anchors.extend(seen.origin);
+        anchors.extend(seen.fed_back.map(|fed_back| fed_back.result));
         for checkpoint in &decisions.checkpoints {
             anchors.extend(checkpoint.reminders.iter().map(|note| note.anchor).chain([checkpoint.anchor]));
         }

@@ -10,6 +10,7 @@ mod cause;
 mod counts;
 mod decisions;
 mod facts;
+mod fed_back;
 mod learnt;
 mod ledger;
 mod pacing;

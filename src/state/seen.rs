@@ -1,6 +1,7 @@
 //! Enough about the last history to know it again after a store has dropped its older messages.
 
 use super::Anchor;
+use super::fed_back::FedBack;
 use crate::history::{Entries, Entry, Gap, Part, Transcript};
 use crate::reading::is_typed;
 use serde::{Deserialize, Serialize};
@@ -30,8 +31,8 @@ pub struct Seen {
     /// The same, up to the user's newest message, which may be stored differently from how it was sent.
     pub before_user: Anchor,
     pub gap: Gap,
-    /// The history as it was before results were carried forward in its place.
-    pub origin: Option<Anchor>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fed_back: Option<FedBack>,
     /// The start of the task, for when the history loses it.
     pub task: String,
     /// The marks of the conversation's latest entries, those that the history has lost included.
@@ -181,6 +182,9 @@ impl Seen {
             .rfind(|&entry| is_typed(transcript, entry));
         self.before_user =
             Anchor::at(transcript, newest_user.unwrap_or(if is_known { self.before_user.len } else { 0 }));
+        let fed_back = self.fed_back.filter(|fed_back| fed_back.result.holds(transcript));
+        self.fed_back =
+            fed_back.map(|fed_back| FedBack { originals: fed_back.originals_of(transcript, len), ..fed_back });
         self.anchor = Anchor::at(transcript, len);
         self.settled =
             Anchor::at(transcript, len - usize::from(transcript.entries.get(len.wrapping_sub(1)).is_some_and(waits)));

@@ -1,5 +1,6 @@
 use super::Anchor;
 use crate::base::hash::Hash;
+use crate::history::Transcript;
 use serde::{Deserialize, Serialize};
 
 /// The last request, as far as the next decision depends on it.
@@ -24,4 +25,17 @@ pub struct Sent {
     pub has_rival: bool,
     /// Short fingerprints of the messages that lately got a cache marker from us.
     pub marked: Vec<u32>,
+}
+
+impl Sent {
+    /// The lengths of its prefixes that it has short fingerprints of, with those, the longest first.
+    pub fn prefixes(&self) -> impl Iterator<Item = (usize, u32)> {
+        (0..self.body.len).rev().zip(self.trail.iter().copied()).chain([self.opening])
+    }
+
+    /// As much of it as the history starts with, as when a result comes back with its end changed.
+    pub fn carried_in(&self, transcript: &Transcript) -> Anchor {
+        let holds = |(len, short): &(usize, u32)| transcript.chain(*len).is_some_and(|chain| chain.short() == *short);
+        Anchor::at(transcript, self.prefixes().find(holds).map_or(0, |(len, _)| len))
+    }
 }

@@ -107,13 +107,13 @@ impl Stored {
         (state.decisions.summaries, state.decisions.clips, state.decisions.bare_until) =
             (self.summaries, self.clips, self.bare_until);
         state.facts = Facts::of(self.facts, self.next_id);
+        state.facts.list.iter_mut().for_each(|fact| fact.origins.extend(self.origin));
         (state.learnt.model, state.learnt.calibration) = (self.model, self.calibration.if_plausible());
         (state.pacing.rent, state.pacing.expired_permille, state.pacing.requested_by_agent) =
             (self.rent, self.expired_permille, self.requested_by_agent);
         (state.sent, state.tally, state.has_v1_anchors) = (self.sent, self.tally, true);
         let seen = &mut state.seen;
-        (seen.anchor, seen.settled, seen.before_user, seen.origin) =
-            (self.seen.anchor, self.seen.settled, self.seen.anchor, self.origin);
+        (seen.anchor, seen.settled, seen.before_user) = (self.seen.anchor, self.seen.settled, self.seen.anchor);
         seen.gap = Gap { at: 0, len: self.lost, took_opening: self.lost > 0 };
         seen.trail = self
             .seen

@@ -167,6 +167,27 @@ eachFormat('failed summaries on a fed-back history do not erase the one before',
   }
 });
 
+eachFormat('when the originals come back after fed-back results, only the facts of their turns hold', async (format) => {
+  const run = new Run(format, { maxTokens: 5000 });
+  const marks = [];
+  for (const fact of ['The oven is gas.', 'The flour is rye.', 'The van is blue.']) {
+    await run.smallTalk(12).send({ force: true });
+    run.chat.feedBack(run.messages);
+    run.compactor.remember(fact);
+    marks.push(run.chat.events.length);
+  }
+  await run.smallTalk(1).send();
+  const originals = run.chat.events.slice(0, marks[1] + 2).flatMap((event) => event.messages);
+  (await run.restore().send({ history: originals })).holds('The oven is gas.', 'The flour is rye.');
+  run.lacks('The van is blue.');
+});
+
+eachFormat("a first message after the agent's own calls is shortened if it cannot fit", async (format) => {
+  const run = new Run(format, { task: '', maxTokens: 2000 }).toil(2, 2);
+  run.chat.user(run.chat.text(400));
+  assert.ok((await run.compactor.compact(run.chat.history)).report.tokens <= 2000);
+});
+
 each({ 'is void if its writer read `messages`': true, 'stands if its writer did not': false }, 'after an edit to a recent turn, a summary', async (reads) => {
   const summarize = (request) => `${NOTES} ${reads ? JSON.stringify(request.messages).match(/code \d+/g) : ''}`;
   const run = new Run('gemini', { summarize }).smallTalk(20).talk('And the safe?', 'It has code 4471.');
@@ -197,7 +218,7 @@ each({ 'white space': ' \n\t'.repeat(20_000), 'a loop': '/\n'.repeat(26_000), 'a
 });
 
 // In the other formats, two such messages are one reply with two calls.
-each(['openai-chat', 'anthropic', 'ai-sdk'], 'a call with no result is mended when another reply follows it', async (format) => {
+each(['openai-chat', 'anthropic', 'ai-sdk', 'gemini'], 'a call with no result is mended when another reply follows it', async (format) => {
   const run = new Run(format).use('weigh', { tray: 1 }, undefined).use('weigh', { tray: 2 }, '410 g');
   assert.match((await run.send()).report.warnings.join(), /mended/);
 });

@@ -27,8 +27,8 @@ export class Conversation {
   events = [];
   /** The events that a store has dropped. */
   lost = new Set();
-  /** A result that stands in the history for the first `count` events. */
-  #carried = { messages: [], count: 0 };
+  /** Results that stood in the history for some events, oldest first. A rewind or an edit goes back to one of them. */
+  #results = [{ messages: [], events: [] }];
   #rewordedTags = [];
   #serial;
 
@@ -40,17 +40,32 @@ export class Conversation {
     this.#serial = 1_000_000 * (1 + (seed % 9));
   }
 
+  /** The result that stands for the most of this branch, which is its first `count` events. */
+  get #carried() {
+    const fitting = this.#results.filter((result) => result.events.every((event, index) => this.events[index] === event));
+    const { messages, events } = fitting.reduce((best, result) => (result.events.length >= best.events.length ? result : best));
+    return { messages, count: events.length };
+  }
+
+  /** Whether the history has gone back from the newest result to an earlier one, or to the originals. */
+  get isFromEarlierResult() {
+    return this.#carried.messages !== this.#results.at(-1).messages;
+  }
+
   /** A new list each time. In the UI format, the steps of one run share a message. */
   get history() {
     const messages = [];
     let run;
-    const carried = new Set(this.#carried.messages);
-    for (const message of [this.#carried, ...this.events.slice(this.#carried.count)].flatMap((event) => (this.lost.has(event) ? [] : event.messages))) {
-      if (this.format !== 'ai-sdk-ui' || message.role !== 'assistant') {
-        run = undefined;
-        messages.push(message);
-      } else if (run && !carried.has(message)) run.parts.push(...message.parts);
-      else messages.push((run = { ...message, parts: [...message.parts] }));
+    const carried = this.#carried;
+    for (const event of [carried, ...this.events.slice(carried.count)]) {
+      if (this.lost.has(event)) run = undefined;
+      for (const message of this.lost.has(event) ? [] : event.messages) {
+        if (this.format !== 'ai-sdk-ui' || message.role !== 'assistant') {
+          run = undefined;
+          messages.push(message);
+        } else if (run && event !== carried) run.parts.push(...message.parts);
+        else messages.push((run = { ...message, parts: [...message.parts] }));
+      }
     }
     return messages;
   }
@@ -64,13 +79,23 @@ export class Conversation {
 
   /** The tags of this branch that its history no longer shows. */
   get unlistedTags() {
-    const unlisted = this.events.filter((event, index) => index < this.#carried.count || this.lost.has(event));
+    const { count } = this.#carried;
+    const unlisted = this.events.filter((event, index) => index < count || this.lost.has(event));
     return [...this.#rewordedTags, ...unlisted.flatMap((event) => (event.tags ??= tagsIn(JSON.stringify(event.messages))))];
   }
 
   /** From now on, the history is this result and what follows it. */
   feedBack(messages) {
-    this.#carried = { messages, count: this.events.length };
+    this.#results.push({ messages, events: [...this.events] });
+  }
+
+  /** Keeps the first `count` events. A result that has the last of them among its live turns is cut off there. */
+  rewind(count) {
+    const { messages, count: carried } = this.#carried;
+    const end = messages.indexOf(this.events[count - 1]?.messages.at(-1)) + 1;
+    this.events = this.events.slice(0, count);
+    const cutsRecord = JSON.stringify(messages.slice(end)).includes('<ctx:record>');
+    if (count < carried && end > 0 && !cutsRecord) this.feedBack(messages.slice(0, end));
   }
 
   tag() {
@@ -120,8 +145,14 @@ export class Conversation {
     const messages = inPlace ? event.messages : structuredClone(event.messages);
     const tag = tagsBesideReasoning(messages).at(-1);
     if (tag === undefined) return undefined;
+    const carried = this.#carried;
     replaceIn(messages, tag, this.tag());
     this.events = this.events.with(index, { ...event, messages, tags: undefined });
+    // A result that still has these messages is edited itself, and keeps what follows them.
+    if (index < carried.count && event.messages.every((message) => carried.messages.includes(message))) {
+      const edited = carried.messages.map((message) => messages[event.messages.indexOf(message)] ?? message);
+      this.#results.push({ messages: edited, events: this.events.slice(0, carried.count) });
+    }
     return tag;
   }
 

@@ -11,6 +11,8 @@ use crate::state::{Learnt, State};
 /// After an overflow, the next request is at most this share of the refused one.
 const RETRY_SHARE: f64 = 0.85;
 const RETRY_SHARE_OF_BYTES: f64 = 0.7;
+/// The estimate of a few hundred tokens can be a third off, so a small request shrinks by up to this many.
+const RETRY_MARGIN: u32 = 300;
 /// And this share of a limit that the provider states.
 const STATED_SHARE: f64 = 0.92;
 /// A provider that counts this many times as much as we do has counted something else, such as a tool's own passes.
@@ -54,7 +56,7 @@ impl Bounds {
         let refused = state.last_request().map_or(current.layout.raw, |sent| sent.raw);
         let mut lesson = None;
         if overflow.is_some_and(|overflow| overflow != Overflow::Unrelated) {
-            raw_cap = raw_cap.min(part_of(refused, RETRY_SHARE));
+            raw_cap = raw_cap.min(part_of(refused, RETRY_SHARE)).min(refused - (refused / 3).min(RETRY_MARGIN));
         }
         match overflow {
             Some(Overflow::Tokens { limit, counted }) => {

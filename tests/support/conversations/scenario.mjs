@@ -36,12 +36,14 @@ const TRIMS = {
   'keeps the last few': (older) => older.filter((event, index) => index > 0 || event.kind !== 'system'),
   'keeps the task and the last few': (older, { chat }) => older.filter((event) => chat.events.indexOf(event) >= chat.events.findIndex(({ signature }) => signature)),
   'drops what was removed': (older, { chat, session }) => {
-    // One UI message holds many events, and may be condensed in part.
-    if (chat.format === 'ai-sdk-ui') return [];
+    // One UI message holds many events, and goes only once none of them is sent or too new to go.
+    const units = (messages) => (chat.format === 'ai-sdk-ui' ? messages.flatMap((message) => message.parts) : messages);
     const { history } = chat;
+    const [old, sent] = [older.flatMap((event) => event.messages), session.last?.messages ?? []].map((messages) => new Set(units(messages)));
     const condensed = session.last?.report.removed.filter(({ how }) => how === 'condensed') ?? [];
-    const removed = new Set(condensed.map(({ index }) => history[index]));
-    return older.filter((event) => event.messages.every((message) => removed.has(message)));
+    const messages = condensed.map(({ index }) => units(history.slice(index, index + 1)));
+    const removed = new Set(messages.filter((own) => own.every((unit) => old.has(unit) && !sent.has(unit))).flat());
+    return older.filter((event) => units(event.messages).every((unit) => removed.has(unit)));
   },
 };
 const STORES = [...Array(7).fill('keeps all'), 'fed back', ...Object.keys(TRIMS)];
@@ -54,7 +56,8 @@ export class Scenario {
   #state = STATES[0];
   #otherBranch;
   #hasNewFact = false;
-  #hasForgotten = false;
+  /** A fact was forgotten, or the history has its note in another place. */
+  #movesNotes = false;
   /** For how many more requests a change of branch may still cost the model its thinking. */
   #unsettled = 0;
 
@@ -123,11 +126,11 @@ export class Scenario {
     this.#state = random.pick(STATES);
     // Nothing may follow a final system message, an open call or a reply that will go on, so a new fact has no legal place at the end.
     const hasNoPlace = this.#hasNewFact && (extra.allowPending || chat.events.at(-1).kind === 'system' || chat.history.at(-1).type === 'mcp_call');
-    const call = { force: random.chance(0.06), mayBreakPrefix: hasNoPlace || this.#hasForgotten, mayStripReasoning: this.#unsettled-- > 0, ...extra };
+    const call = { force: random.chance(0.06), mayBreakPrefix: hasNoPlace || this.#movesNotes, mayStripReasoning: this.#unsettled-- > 0, ...extra };
     let fits = true;
     try {
       await session.send(call);
-      this.#hasNewFact = this.#hasForgotten = false;
+      this.#hasNewFact = this.#movesNotes = false;
     } catch (error) {
       if (error.code !== 'cannot_fit') throw error;
       assert.deepEqual(session.checker.checkFailure(session.call(call), error), []);
@@ -140,7 +143,7 @@ export class Scenario {
 
   /** Promise 10: a request that could not fit leaves the conversation able to go on from an earlier point. */
   async #startAgain() {
-    if (this.store === 'fed back' || this.chat.lost.size > 0) return;
+    if (this.chat.lost.size > 0) return;
     this.session.rewind(this.#opening);
     await this.#send();
   }
@@ -152,7 +155,7 @@ export class Scenario {
   #interfere() {
     const { random, session } = this;
     if (this.store in TRIMS && random.chance(0.4)) this.#trim();
-    else if (this.store !== 'fed back') this.#changeHistory();
+    else this.#changeHistory();
     if (this.#sometimes('edits', 0.04) && session.system) session.system += ' Be brief.';
     if (random.chance(0.08)) session.restore();
     if (random.chance(0.05)) session.now += 2 * 3_600_000;
@@ -183,6 +186,9 @@ export class Scenario {
       const left = chat.events;
       chat.events = this.#otherBranch;
       this.#leave(left);
+      // Each branch has its own records, and the turns that the two share may be in those alone.
+      if (this.store === 'fed back') session.facts.loseTrack();
+      this.#movesNotes ||= this.store === 'fed back';
     }
     // What is left of a trimmed history may be too little to know it by.
     if (lost.size > 0 && chat.events !== events) session.facts.stopOwing();
@@ -226,7 +232,7 @@ export class Scenario {
       this.#hasNewFact = true;
     } else if (session.facts.texts.length > 0 && random.chance(0.08)) {
       await session.forget(random.pick(session.facts.texts));
-      this.#hasForgotten = true;
+      this.#movesNotes = true;
     }
     if (this.store === 'fed back') chat.feedBack(session.last.messages);
     return true;

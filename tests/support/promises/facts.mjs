@@ -11,6 +11,8 @@ function restatedAt(sent, events) {
 export class FactLedger {
   /** The events of the last request. */
   sent = [];
+  /** The history has gone back to an earlier result, so its messages do not show which turns it shares with the last. */
+  isFromEarlierResult = false;
   /** A fact is owed while the history starts with `whole`, and allowed while it starts with `least`. A new one has neither. */
   #facts = [];
 
@@ -29,6 +31,12 @@ export class FactLedger {
   /** After a change that the compactor cannot tell from a rewind. */
   stopOwing() {
     for (const fact of this.#facts) fact.isOwed &&= !fact.whole;
+  }
+
+  /** After a change to messages that show neither which turns the facts followed nor whether those are still there. */
+  loseTrack() {
+    this.stopOwing();
+    for (const fact of this.#facts) fact.least &&= [];
   }
 
   /** `facts` must be in a request for these events, and `lapsedFacts` may be. */
@@ -51,8 +59,10 @@ export class FactLedger {
     return this.#facts.map((fact) => {
       // An event of several messages may be shared in part, and a call that still waits is not yet settled.
       const whole = fact.whole ? renewed(fact.whole) : events.slice(0, shared.length + Number(differs >= 0));
-      const least = fact.least ? renewed(fact.least) : shared.slice(0, shared.at(-1)?.kind === 'aborted' ? -1 : undefined);
-      return { ...fact, whole, least, isOwed: fact.isOwed && startsWith(events, whole) };
+      const settled = this.isFromEarlierResult ? [] : shared.slice(0, shared.at(-1)?.kind === 'aborted' ? -1 : undefined);
+      const least = fact.least ? renewed(fact.least) : settled;
+      const isRestated = fact.isRestated || (fact.whole && whole !== fact.whole);
+      return { ...fact, whole, least, isRestated, isOwed: fact.isOwed && startsWith(events, whole) && !(isRestated && this.isFromEarlierResult) };
     });
   }
 }

@@ -71,6 +71,7 @@ export class Session {
   /** What the next request is made from. */
   call(extra = {}) {
     const { events, history, opening, unlistedTags } = this.chat;
+    this.facts.isFromEarlierResult = this.chat.isFromEarlierResult;
     return { history, opening, unlistedTags, system: this.system, tools: this.tools, ...this.facts.expected(events), ...extra };
   }
 
@@ -154,7 +155,7 @@ export class Session {
   /** Keeps the first `count` events and returns the branch that was left. */
   rewind(count) {
     const { events } = this.chat;
-    this.chat.events = events.slice(0, count);
+    this.chat.rewind(count);
     return events;
   }
 
