@@ -237,17 +237,8 @@ impl Engine {
 
     fn commit(&mut self, changes: Changes) -> Done {
         let (state, transcript, done) = (&mut self.state, &self.transcript, changes.done);
+        state.tie_new_facts(transcript);
         for fact in &mut state.facts.list {
-            // A new fact follows the turns that the last history and this one have in common.
-            if fact.anchor.is_none() {
-                let followed =
-                    if state.seen.settled.holds(transcript) { state.seen.settled } else { state.seen.anchor };
-                let carried = state.sent.as_ref().map(|sent| sent.carried_in(transcript));
-                let followed = followed.or_longer(carried.unwrap_or_default());
-                fact.anchor = Some(followed);
-                fact.origins
-                    .extend(state.seen.fed_back.map(|fed_back| fed_back.originals_of(transcript, followed.len)));
-            }
             fact.before = changes.placed.get(&fact.id).copied().or(fact.before);
         }
         state.seen.advance(transcript, transcript.len());

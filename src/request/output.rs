@@ -1,6 +1,7 @@
 //! Turns pieces into messages: the caller's own wherever nothing changed.
 
 use super::{Edit, Origin, Piece};
+use crate::base::hash::Hash;
 use crate::formats::Format;
 use crate::history::patch::{Op, Output};
 use crate::history::{Entry, Place};
@@ -53,12 +54,16 @@ pub fn output(format: &'static dyn Format, pieces: &[Piece]) -> (Vec<Output>, Ve
     let (mut messages, mut positions) = (Vec::new(), Vec::with_capacity(pieces.len()));
     let source = |piece: &Piece| piece.entry().map(|entry| entry.source);
     let mut last_source = None;
+    // Messages of ours that came back in the history have ids of this kind too.
+    let carried = pieces.iter().filter(|piece| piece.entry().is_some_and(|entry| entry.ours));
+    let generation = carried.fold(Hash(0), |all, piece| all.then(piece.fingerprint)).short();
     for (position, group) in pieces.chunk_by(|a, b| source(a).is_some() && source(a) == source(b)).enumerate() {
         positions.extend(group.iter().map(|_| position));
         let piece = &group[0];
         let mut ops = Vec::new();
-        let say =
-            |text: &str| format.say(piece.role, text, &format!("ctx-{:x}-{}", piece.fingerprint.short(), position));
+        let say = |text: &str| {
+            format.say(piece.role, text, &format!("ctx-{:x}-{}", piece.fingerprint.short() ^ generation, position))
+        };
         let message = match &piece.origin {
             Origin::Entry(entry) => {
                 let sent_items: usize = group.iter().filter_map(Piece::entry).map(|entry| entry.items.len()).sum();

@@ -67,6 +67,24 @@ impl State {
         })
     }
 
+    /// A new fact follows the turns that this history has in common with the last one, or with the last result.
+    pub fn tie_new_facts(&mut self, transcript: &Transcript) {
+        if self.facts.list.iter().all(|fact| fact.anchor.is_some()) {
+            return;
+        }
+        let seen = &self.seen;
+        let shared = if seen.settled.holds(transcript) { seen.settled } else { seen.anchor };
+        let shared = shared.or_longer(self.sent.as_ref().map(|sent| sent.carried_in(transcript)).unwrap_or_default());
+        let is_turn = |entry: &usize| {
+            voice(transcript, *entry) != Voice::Ours || markup::is_record(transcript.entries[*entry].first_text())
+        };
+        let followed = Anchor::at(transcript, (0..shared.len).rfind(is_turn).map_or(0, |last| last + 1));
+        let originals = seen.fed_back.map(|fed_back| fed_back.originals_of(transcript, followed.len));
+        for fact in self.facts.list.iter_mut().filter(|fact| fact.anchor.is_none()) {
+            (fact.anchor, fact.origins) = (Some(followed), Vec::from_iter(originals));
+        }
+    }
+
     /// Our last result has come back as the history, so the record, the notes and the shortened results are in it.
     fn adopt(&mut self, transcript: &Transcript, carried: Anchor) {
         let originals = self.seen.fed_back.map_or(self.seen.anchor, |last| last.originals);
