@@ -108,7 +108,7 @@ impl Recalled {
         let transcript = inputs.transcript;
         let is_for_newest = |since: usize| !(since..transcript.len()).rev().any(|entry| is_typed(transcript, entry));
         let notes = checkpoint.reminders.iter().rev().take_while(|note| is_for_newest(note.anchor.len));
-        let said = notes.flat_map(|note| &note.body.items).filter(|item| item.topic == Topic::Said);
+        let said = notes.flat_map(|note| note.body.items(&|topic| topic == Topic::Said));
         let mut recalled: Vec<_> = said
             .filter(|item| item.entry < transcript.len())
             .map(|item| Recalled { r#ref: inputs.reference(item.entry), index: transcript.source(item.entry) })
@@ -169,14 +169,16 @@ impl Shown {
             let summary = Record::summary(state, checkpoint).map_or("", |(_, text)| text);
             let points =
                 |headings: &[&str]| summary::section(summary, headings).into_iter().map(String::from).collect();
-            let (list, mut texts) = (|topic| checkpoint.body.list(topic, inputs.transcript), written.strings());
+            let mut texts = written.strings();
+            let [files_examined, files_changed, commands] =
+                checkpoint.body.lists([Topic::Examined, Topic::Changed, Topic::Action], inputs.transcript);
             record = RecordReport {
                 text: texts.remove(0),
                 reminders: texts,
                 summary: summary.into(),
-                files_examined: list(Topic::Examined),
-                files_changed: list(Topic::Changed),
-                commands: list(Topic::Action),
+                files_examined,
+                files_changed,
+                commands,
                 decisions: points(&["decisions"]),
                 plan: points(&["plan", "next steps", "remaining", "what is left"]),
                 ..record

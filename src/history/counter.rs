@@ -1,7 +1,7 @@
 //! The one place that counts tokens. Its figures are raw: `Gauge` turns them into the provider's.
 
 use crate::base::estimate::estimate;
-use crate::history::{Entry, Part};
+use crate::history::{Entry, Images, Part, Size};
 use std::cell::Cell;
 
 pub const MESSAGE_OVERHEAD: u32 = 4;
@@ -51,6 +51,24 @@ impl Counter {
 
     pub fn parts(&self, parts: &[Part]) -> u32 {
         total(parts.iter().map(|part| self.part(part)))
+    }
+
+    /// Worked out once, since every request lays all its live entries out.
+    #[inline]
+    pub fn size(&self, entry: &Entry) -> Size {
+        entry.size.get().unwrap_or_else(|| self.measure(entry))
+    }
+
+    fn measure(&self, entry: &Entry) -> Size {
+        let reasoning_tokens = self.parts(&entry.reasoning);
+        let size = Size {
+            tokens: self.entry(entry) + reasoning_tokens,
+            reasoning_tokens,
+            bytes: entry.parts.iter().chain(&entry.reasoning).map(Part::bytes).fold(0, usize::saturating_add),
+            images: entry.parts.iter().fold(Images::default(), |all, part| all + part.images),
+        };
+        entry.size.set(Some(size));
+        size
     }
 
     /// Reasoning aside.

@@ -39,6 +39,18 @@ pub struct Entry {
     /// It defines tools that the request lists as deferred, so they are unknown to the model without it.
     pub loads_tools: bool,
     pub fingerprint: Hash,
+    /// `Counter::size` fills it in.
+    pub size: Cell<Option<Size>>,
+}
+
+/// What an entry takes in a request.
+#[derive(Clone, Copy, Debug)]
+pub struct Size {
+    pub tokens: u32,
+    /// Of those, the reasoning.
+    pub reasoning_tokens: u32,
+    pub bytes: usize,
+    pub images: Images,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -212,6 +224,11 @@ impl Part {
         self.call().or(self.result())
     }
 
+    /// In a request.
+    pub fn bytes(&self) -> usize {
+        self.text.len().saturating_add(self.unseen_bytes)
+    }
+
     pub fn is_text(&self) -> bool {
         matches!(self.kind, Kind::Text)
     }
@@ -287,6 +304,7 @@ impl Entry {
             speaker: String::new(),
             loads_tools: false,
             fingerprint: Hash(0),
+            size: Cell::default(),
         }
     }
 

@@ -12,7 +12,7 @@ mod transcript;
 
 pub use counter::{Counter, MESSAGE_OVERHEAD, Tokenizer, total};
 pub use entries::Entries;
-pub use entry::{Entry, Flaw, Images, Kind, Link, Marker, Part, PartId, Place, Role, Side};
+pub use entry::{Entry, Flaw, Images, Kind, Link, Marker, Part, PartId, Place, Role, Side, Size};
 pub use outline::Outline;
 pub use readable::{Field, Readable};
 pub use reference::{Gap, Reference};

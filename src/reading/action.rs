@@ -205,5 +205,8 @@ fn has_element_handles(output: &str) -> bool {
         numbered.is_some_and(|(number, rest)| number.parse::<u32>().is_ok() && rest.starts_with('<'))
             || ["[ref=", "[ref_", "uid="].iter().any(|handle| text::contains(line, handle))
     };
-    text::head(output, 4000).lines().filter(is_handled).count() >= FEWEST
+    let start = text::head(output, 4000);
+    // Most outputs have none, which one search of the whole shows sooner than one of each line.
+    ["[ref", "uid=", "]<"].iter().any(|sign| text::contains(start, sign))
+        && start.lines().filter(is_handled).count() >= FEWEST
 }

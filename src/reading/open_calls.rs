@@ -91,6 +91,16 @@ impl<'t> OpenCalls<'t> {
         self.slots[..slots].iter().flatten().any(|open| open.link.side == Side::Client)
     }
 
+    /// Starts afresh if every call has its result, as is usual. Says whether that was so.
+    pub fn forget_if_answered(&mut self) -> bool {
+        let is_answered = self.first == self.slots.len() && self.indexed == 0;
+        if is_answered {
+            self.slots.clear();
+            (self.first, self.bundle) = (0, None);
+        }
+        is_answered
+    }
+
     /// Takes out all that are left.
     pub fn take(&mut self) -> Vec<Open<'t>> {
         let (entry, bundled) = self.bundle.take().unwrap_or_default();

@@ -136,8 +136,8 @@ fn main_text(result: &Readable) -> Option<&str> {
 fn exit_code_in(line: &str) -> Option<i64> {
     let line = text::head(line, 60);
     // Most lines have none of the words, and this is far quicker than looking for them.
-    let starts_word = |four: &[u8]| four.eq_ignore_ascii_case(b"exit") || four.eq_ignore_ascii_case(b"<ret");
-    if !line.as_bytes().windows(4).any(starts_word) {
+    let starts_word = |at: usize| text::starts_with_any(&line[at..], &["xit", "<ret"]);
+    if !memchr::memchr3_iter(b'x', b'X', b'<', line.as_bytes()).any(starts_word) {
         return None;
     }
     let line = line.to_ascii_lowercase();

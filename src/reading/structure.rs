@@ -4,7 +4,7 @@ use super::is_typed;
 use super::open_calls::{Open, OpenCalls};
 use crate::base::order;
 use crate::formats::Rules;
-use crate::history::{Entry, Link, PartId, Place, Role, Side, Transcript};
+use crate::history::{Entry, Kind, Link, PartId, Place, Role, Side, Transcript};
 use std::ops::Range;
 
 /// The place before an entry.
@@ -77,6 +77,9 @@ impl<'t> Pairing<'t> {
 
     /// The conversation goes on at `entry` without the results of the open calls.
     fn move_on(&mut self, entry: usize, user_spoke: bool) {
+        if self.current.forget_if_answered() && self.lingering.is_empty() {
+            return;
+        }
         for mut open in self.current.take() {
             open.due = (open.link.side == Side::Client).then_some(entry);
             match open.link.side {
@@ -119,9 +122,11 @@ fn has_signed_call(entry: &Entry) -> bool {
 impl Structure {
     /// A call at the end of the history is pending. At the end of any other `range` it is unanswered.
     pub fn of(transcript: &Transcript, range: Range<usize>, rules: Rules) -> Structure {
-        let (current, lingering, ties, pairs, unanswered, strays) = Default::default();
+        let (current, lingering, unanswered, strays) = Default::default();
+        let steps = range.len() / 2 + 1;
+        let (ties, pairs) = (Vec::with_capacity(steps), Vec::with_capacity(steps));
         let mut pairing = Pairing { rules, current, lingering, ties, pairs, unanswered, strays };
-        let (mut seams, mut turns) = (Vec::with_capacity(range.len() + 1), Vec::new());
+        let (mut seams, mut turns) = (Vec::with_capacity(range.len() + 1), Vec::with_capacity(steps));
         let mut previous: Option<&Entry> = None;
         let mut reply_has_reasoning = false;
         for index in range.clone() {
@@ -148,13 +153,16 @@ impl Structure {
             let can_insert = is_boundary && previous.is_none_or(|last| last.role != Role::System);
             seams.push(Seam { can_cut: is_boundary || starts_turn || thinks_anew, can_insert });
             turns.extend(starts_turn.then_some(index));
-            for (id, part) in transcript.parts(index..index + 1) {
-                part.call().inspect(|link| pairing.call(id, link));
-                part.result().inspect(|link| pairing.result(id, link));
+            for (nth, part) in entry.parts.iter().enumerate() {
+                match &part.kind {
+                    Kind::Call(link) => pairing.call(PartId { entry: index, part: nth }, link),
+                    Kind::Result(link) => pairing.result(PartId { entry: index, part: nth }, link),
+                    _ => {}
+                }
             }
             if answers && entry.role == Role::User {
                 pairing.move_on(index + 1, true);
-            } else if is_reply && entry.has_text() {
+            } else if is_reply && !pairing.lingering.is_empty() && entry.has_text() {
                 pairing
                     .lingering
                     .iter_mut()

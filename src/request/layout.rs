@@ -197,7 +197,9 @@ impl<'s, 'a> Builder<'s, 'a> {
                 self.push(note);
                 self.at_seam = true;
             }
-            if index < structure.range.end {
+            if index < structure.range.end && answers.is_empty() && strays.is_empty() && self.is_sent_as_it_is(index) {
+                self.push(Piece::of(self.inputs, &self.inputs.transcript.entries[index], index));
+            } else if index < structure.range.end {
                 let here =
                     answers.split_off(..answers.partition_point(|(entry, _)| *entry <= index)).unwrap_or_default();
                 let astray =
@@ -205,6 +207,15 @@ impl<'s, 'a> Builder<'s, 'a> {
                 self.add_entry(index, here, astray);
             }
         }
+    }
+
+    /// Nearly every entry is, and needs none of the work of `add_entry`.
+    fn is_sent_as_it_is(&self, index: usize) -> bool {
+        let (entry, checkpoint) = (&self.inputs.transcript.entries[index], self.view.checkpoint);
+        entry.flaw.is_none()
+            && self.recorded.is_empty()
+            && index >= self.view.bare_until
+            && clip::in_force(checkpoint.map(|(checkpoint, _)| checkpoint), self.view.clips, index).is_empty()
     }
 
     /// The entry that the stand-in for a missing result joins, edits or follows.
@@ -328,7 +339,7 @@ impl<'s, 'a> Builder<'s, 'a> {
 
     /// Adds a piece, after whatever it takes to make its role legal here.
     fn push(&mut self, piece: Piece<'a>) {
-        if piece.role != Role::Assistant {
+        if piece.role != Role::Assistant && self.rules.reasoning_needs_follower {
             self.drop_dangling_reasoning();
         }
         // A system message between two others may need one bridge to close the last turn and one to open its own.

@@ -3,7 +3,7 @@
 use super::{Record, clip};
 use crate::base::hash::Hash;
 use crate::history::patch::Op;
-use crate::history::{Entry, Images, Kind, Part, Place, Role};
+use crate::history::{Entry, Images, Kind, Part, Place, Role, Size};
 use crate::history::{MESSAGE_OVERHEAD, total};
 use crate::reading::Inputs;
 use rustc_hash::FxHashSet;
@@ -49,13 +49,9 @@ pub fn is_by_claude(reasoning: &Part) -> bool {
     matches!(reasoning.kind, Kind::Reasoning { by_claude: true })
 }
 
-fn bytes_of(part: &Part) -> usize {
-    part.text.len().saturating_add(part.unseen_bytes)
-}
-
 impl<'a> Piece<'a> {
     pub fn of(inputs: &Inputs, entry: &'a Entry, at: usize) -> Piece<'a> {
-        let reasoning_tokens = inputs.counter.parts(&entry.reasoning);
+        let Size { tokens, reasoning_tokens, bytes, images } = inputs.counter.size(entry);
         let edit = entry.flaw.as_ref().map(|flaw| {
             let (ops, omitted) = (flaw.ops.clone(), flaw.omitted.iter().copied().collect());
             Box::new(Edit { ops, omitted, added: Vec::new(), results_first: flaw.results_first })
@@ -64,10 +60,10 @@ impl<'a> Piece<'a> {
             origin: Origin::Entry(entry),
             at,
             role: entry.role,
-            tokens: inputs.counter.entry(entry) + reasoning_tokens,
+            tokens,
             reasoning_tokens,
-            bytes: entry.parts.iter().chain(&entry.reasoning).map(bytes_of).fold(0, usize::saturating_add),
-            images: entry.parts.iter().fold(Images::default(), |all, part| all + part.images),
+            bytes,
+            images,
             fingerprint: entry.fingerprint,
             edit,
         }
@@ -125,7 +121,7 @@ impl<'a> Piece<'a> {
             let tokens = inputs.counter.part(part);
             self.tokens = self.tokens.saturating_sub(tokens);
             self.reasoning_tokens = self.reasoning_tokens.saturating_sub(tokens);
-            self.bytes = self.bytes.saturating_sub(bytes_of(part));
+            self.bytes = self.bytes.saturating_sub(part.bytes());
             self.edit().omitted.insert(part.place);
         }
         if entry.reasoning.iter().any(is_by_claude) {
@@ -153,7 +149,7 @@ impl<'a> Piece<'a> {
                 ),
                 None => {
                     self.images = self.images + part.images;
-                    ((part.fingerprint(), inputs.counter.part(part)), bytes_of(part))
+                    ((part.fingerprint(), inputs.counter.part(part)), part.bytes())
                 }
             };
             measures.push(measure);

@@ -77,7 +77,7 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     budget.lend(unless_summarized(contents.reports), |budget| dialogue.keep_reports(budget));
     budget.lend(contents.replies, |budget| dialogue.keep_replies(budget));
     if contents.actions.share == 0.0 || contents.summary_is_enough && summarized == cut {
-        return Passage { items: dialogue.into_items() };
+        return Passage::of(&dialogue.into_items());
     }
     let files = Files::replay(&reading, cut, inputs.carried_record());
     let evidence = budget
@@ -102,7 +102,7 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     };
     items.extend(evidence.into_items(is_shown));
     items.extend(said);
-    Passage { items }
+    Passage::of(&items)
 }
 
 /// Whether so little has been said since the last summary that a record can quote it all, and a call can be saved.

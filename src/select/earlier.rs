@@ -17,18 +17,10 @@ pub fn items(inputs: &Inputs, state: &State, start: usize, writer: &mut Writer) 
     let carried_at = inputs.carried_record().map(|(id, _)| id.entry);
     // An item about an entry that is gone has been moved to the first.
     let is_unread =
-        |item: &&Item| (item.entry < start || item.entry == 0 && inputs.gap.len > 0) && Some(item.entry) != carried_at;
-    let is_list = |item: &&Item| matches!(item.topic, Topic::Changed | Topic::Examined | Topic::Action | Topic::Said);
-    found.extend(
-        state
-            .decisions
-            .checkpoint()
-            .iter()
-            .flat_map(|last| &last.body.items)
-            .filter(is_list)
-            .filter(is_unread)
-            .cloned(),
-    );
+        |item: &Item| (item.entry < start || item.entry == 0 && inputs.gap.len > 0) && Some(item.entry) != carried_at;
+    let is_list = |topic| matches!(topic, Topic::Changed | Topic::Examined | Topic::Action | Topic::Said);
+    let listed = state.decisions.checkpoint().map_or(Vec::new(), |last| last.body.items(&is_list));
+    found.extend(listed.into_iter().filter(is_unread));
     found.into_iter().map(|item| Earlier { text: item.text(&mut writer.ranks), item }).collect()
 }
 

@@ -110,7 +110,7 @@ impl Recall {
         places.sort_unstable();
         let quoted: Vec<_> = places.iter().map(|&place| Quoted { excerpt: &excerpts[place], call: None }).collect();
         let mut text = String::from(CLOSEST);
-        Passage { items: quote(transcript, self.gap, &quoted) }.write(transcript, &mut text);
+        Passage::of(&quote(transcript, self.gap, &quoted)).write(transcript, &mut text);
         Some(text)
     }
 

@@ -1,6 +1,6 @@
 //! What is kept of a history in a store, so that a turn need not load its condensed messages.
 
-use super::{Anchor, Checkpoint, PastCalls, Segment, Span, State};
+use super::{Anchor, Checkpoint, PastCalls, Span, State};
 use crate::base::hash::Hash;
 use crate::base::{order, text};
 use crate::history::{MAX_MESSAGES, Outline, Passed, Quotes, Transcript};
@@ -38,11 +38,10 @@ pub struct Ledger {
     pub quoted: Hash,
 }
 
-fn spans(checkpoint: Option<&Checkpoint>) -> impl Iterator<Item = &Span> {
+fn spans(checkpoint: Option<&Checkpoint>) -> impl Iterator<Item = Span> {
     let passages =
         checkpoint.into_iter().flat_map(|last| last.reminders.iter().map(|note| &note.body).chain([&last.body]));
-    let segments = passages.flat_map(|passage| &passage.items).flat_map(|item| &item.segments);
-    segments.filter_map(|segment| if let Segment::Quote(span) = segment { Some(span) } else { None })
+    passages.flat_map(|passage| passage.spans(true))
 }
 
 fn fingerprint_of_spans(checkpoint: Option<&Checkpoint>) -> Hash {
@@ -68,13 +67,13 @@ impl Ledger {
             lasting: &self.lasting,
             ours: &self.ours,
         });
-        if self.quoted == fingerprint_of_spans(checkpoint) {
-            transcript.quotes = Quotes { text: quotes.into(), ..Quotes::default() };
-            let mut start = 0usize;
-            for span in spans(checkpoint) {
-                transcript.quotes.starts.insert(span.key(), start);
-                start = start.saturating_add(span.len);
-            }
+        let (mut starts, mut start, mut quoted) = (Vec::new(), 0usize, Hash(0));
+        for span in spans(checkpoint) {
+            starts.push((span.key(), start));
+            (start, quoted) = (start.saturating_add(span.len), quoted.then(span.key()));
+        }
+        if self.quoted == quoted {
+            transcript.quotes = Quotes { text: quotes.into(), starts: starts.into_iter().collect() };
         }
         Some(transcript)
     }

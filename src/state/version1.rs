@@ -2,7 +2,7 @@
 
 use super::facts::{Fact, Facts};
 use super::seen::UNKNOWN_DIGIT;
-use super::{Anchor, Calibration, Checkpoint, Clip, Item, Sent, ShownSummary, State, Summary, Tally, Topic};
+use super::{Anchor, Calibration, Checkpoint, Clip, Item, Passage, Sent, ShownSummary, State, Summary, Tally, Topic};
 use crate::base::hash::Hash;
 use crate::history::{Gap, Transcript, markup};
 use serde::Deserialize;
@@ -83,14 +83,16 @@ impl OldCheckpoint {
         };
         // The lists are all that is left of the calls that the history has lost.
         if has_lost_entries {
-            for (topic, list) in
-                [(Topic::Changed, ledger.changed), (Topic::Examined, ledger.examined), (Topic::Action, ledger.commands)]
-            {
-                checkpoint
-                    .body
-                    .items
-                    .extend(list.iter().map(|line| Item::of_words(topic, 0, format!("- {}\n", markup::quoted(line)))));
+            let lists = [
+                (Topic::Changed, ledger.changed),
+                (Topic::Examined, ledger.examined),
+                (Topic::Action, ledger.commands),
+            ];
+            let mut items = Vec::new();
+            for (topic, list) in lists {
+                items.extend(list.iter().map(|line| Item::of_words(topic, 0, format!("- {}\n", markup::quoted(line)))));
             }
+            checkpoint.body = Passage::of(&items);
         }
         checkpoint
     }

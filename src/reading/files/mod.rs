@@ -87,6 +87,16 @@ fn shape(action: &Action) -> Hash {
 impl<'t> Files<'t> {
     /// The files as the actions before entry `upto` left them. `carried` is a record that came back in the history.
     pub fn replay(reading: &Reading<'t>, upto: usize, carried: Option<(PartId, &'t str)>) -> Files<'t> {
+        Files::replay_some(reading, upto, carried, &|_| true)
+    }
+
+    /// The same, but only the files whose name is wanted get their text, which is most of the work.
+    pub fn replay_some(
+        reading: &Reading<'t>,
+        upto: usize,
+        carried: Option<(PartId, &'t str)>,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Files<'t> {
         let actions = &reading.actions;
         let mut files = Files {
             list: Vec::new(),
@@ -118,7 +128,8 @@ impl<'t> Files<'t> {
                 && (action.output.trim().is_empty()
                     || action.intent.tool == Tool::Shell && prose_share(action.output) < 0.5
                     || times.get(&shape(action)).is_some_and(|&times| times >= USUAL_TIMES));
-            files.apply(index, action, is_likely);
+            let needs_text = action.intent.touches.iter().any(|touch| is_wanted(file_name(touch.path)));
+            files.apply(index, action, is_likely, needs_text);
         }
         files
     }
@@ -178,7 +189,7 @@ impl<'t> Files<'t> {
         }
     }
 
-    fn apply(&mut self, index: usize, action: &Action<'t>, is_likely: bool) {
+    fn apply(&mut self, index: usize, action: &Action<'t>, is_likely: bool, needs_text: bool) {
         let intent = &action.intent;
         if matches!(intent.tool, Tool::Shell | Tool::Program) && !intent.only_looks {
             let command = plain::head(intent.command, 20_000);
@@ -212,12 +223,13 @@ impl<'t> Files<'t> {
                             || action.yields == Yield::Brief && paths::may_be_within(&file.resolved, &target)
                     });
                 }
+                Effect::Edits(_) | Effect::Writes(_) if !needs_text => {}
                 _ => self.change(file, index, action, &touch.effect, is_likely),
             }
         }
         // What a command prints before it changes the same file is already out of date.
         let is_mixed = intent.sweeps || intent.touches.iter().any(|touch| touch.effect.is_change());
-        if action.yields == Yield::FileText && action.rule != Some(ToolRule::Drop) && !is_mixed {
+        if needs_text && action.yields == Yield::FileText && action.rule != Some(ToolRule::Drop) && !is_mixed {
             self.read(index, action);
         }
     }

@@ -49,7 +49,7 @@ pub struct Recollection {
 }
 
 pub fn is_recollection(reminder: &Reminder) -> bool {
-    reminder.body.items.iter().any(|item| item.topic == Topic::Said)
+    reminder.body.has(Topic::Said)
 }
 
 /// The raw tokens of the notes of this kind in a prompt. The next compaction drops them.
@@ -127,7 +127,7 @@ impl Recollection {
         let mut items = quote(inputs.transcript, inputs.gap, &quoted);
         items.first()?;
         items.insert(0, Item::of_words(Topic::Frame, 0, LEAD.into()));
-        Some(Passage { items })
+        Some(Passage::of(&items))
     }
 }
 

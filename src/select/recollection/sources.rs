@@ -4,7 +4,7 @@ use crate::base::text::prose::prose_share;
 use crate::reading::{Action, Inputs, Outcome, Reading, Tool, Voice, Yield, pins, voice};
 use crate::select::search::Excerpt;
 use crate::settings::ToolRule;
-use crate::state::{Checkpoint, Ranks, Segment, Span};
+use crate::state::{Checkpoint, Ranks, Span};
 use std::cell::OnceCell;
 use std::ops::Range;
 
@@ -17,21 +17,15 @@ pub struct Sources<'s, 't> {
     upto: usize,
     kept: Vec<Range<usize>>,
     /// All that the record and its notes quote.
-    spans: Vec<&'s Span>,
+    spans: Vec<Span>,
     /// Only made if a tool's result is in question.
     reading: OnceCell<Reading<'t>>,
 }
 
 impl<'s, 't> Sources<'s, 't> {
     pub fn new(inputs: &'s Inputs<'t>, checkpoint: &'s Checkpoint, range: Range<usize>) -> Self {
-        let mut spans = Vec::new();
-        for passage in checkpoint.reminders.iter().map(|reminder| &reminder.body).chain([&checkpoint.body]) {
-            for segment in passage.items.iter().filter(|item| !item.is_silent).flat_map(|item| &item.segments) {
-                if let Segment::Quote(span) = segment {
-                    spans.push(span);
-                }
-            }
-        }
+        let passages = checkpoint.reminders.iter().map(|reminder| &reminder.body).chain([&checkpoint.body]);
+        let spans = passages.flat_map(|passage| passage.spans(false)).collect();
         let kept = inputs.stretches(&checkpoint.kept, checkpoint.upto);
         Sources { inputs, range, upto: checkpoint.upto, kept, spans, reading: OnceCell::new() }
     }
@@ -50,7 +44,7 @@ impl<'s, 't> Sources<'s, 't> {
             return false;
         }
         let rank = Ranks::of(self.inputs.transcript).rank(excerpt.id);
-        let overlap = |span: &&Span| {
+        let overlap = |span: &Span| {
             excerpt.bytes.end.min(span.start + span.len).saturating_sub(excerpt.bytes.start.max(span.start))
         };
         let held: usize = spans.filter(|span| span.rank == rank).map(overlap).sum();

@@ -1,12 +1,15 @@
 //! What to look for.
 
+use crate::base::hash::Hash;
 use crate::base::text::prose::is_unspaced;
 use crate::base::text::stem::stem;
 use crate::base::text::words::Sieve;
+use std::cell::Cell;
 
 /// A set of a query's terms, with a bit for each.
 pub type Terms = u64;
 
+const REMEMBERED_STEMS: usize = 512;
 /// A word this long counts in full. Shorter ones tend to say less, in any language.
 const FULL_WORD_LETTERS: f32 = 4.0;
 
@@ -35,6 +38,8 @@ pub struct Term {
 pub struct Query {
     pub terms: Vec<Term>,
     sieve: Sieve,
+    /// The words that were last stemmed, by fingerprint, with their stems. A text uses the same few over and over.
+    stems: Vec<Cell<(Hash, u32)>>,
 }
 
 fn is_function_word(word: &str) -> bool {
@@ -45,7 +50,7 @@ fn is_function_word(word: &str) -> bool {
 
 impl Default for Query {
     fn default() -> Query {
-        Query { terms: Vec::new(), sieve: Sieve::closed() }
+        Query { terms: Vec::new(), sieve: Sieve::closed(), stems: vec![Cell::default(); REMEMBERED_STEMS] }
     }
 }
 
@@ -77,7 +82,12 @@ impl Query {
     }
 
     fn term(&self, word: &str) -> Terms {
-        let stem = stem(word);
+        let key = Hash::passing(word);
+        let slot = &self.stems[key.0 as usize % REMEMBERED_STEMS];
+        if slot.get().0 != key {
+            slot.set((key, stem(word)));
+        }
+        let (_, stem) = slot.get();
         self.terms.iter().position(|term| term.stem == stem).map_or(0, |nth| 1 << nth)
     }
 

@@ -152,11 +152,8 @@ pub fn portions(
         }
         for (id, part) in transcript.parts(index..index + 1) {
             if let Some((label, text)) = shown(&reading, id, part, source) {
-                splitter.add(
-                    &label,
-                    &text,
-                    if text == part.text { counter.text_of(part) } else { counter.text(&text) },
-                );
+                let is_counted = text.trim() == part.text.trim();
+                splitter.add(&label, &text, if is_counted { counter.text_of(part) } else { counter.text(&text) });
             }
         }
         if let Some(portion) = splitter.portions.back_mut() {

@@ -12,12 +12,13 @@ use super::writer::Writer;
 use crate::base::cost::USUAL_CARRYING_SHARE;
 use crate::base::text;
 use crate::history::PartId;
-use crate::reading::files::Files;
+use crate::reading::files::{Files, file_name};
 use crate::reading::{Effect, Inputs, Intent, Reading};
 use crate::request::Record;
 use crate::state::{Checkpoint, Item, Passage, State, Topic};
 use choose::Worth;
 use pool::Pool;
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
@@ -119,13 +120,9 @@ pub fn reminder(
         action.intent.touches.iter().any(|touch| matches!(touch.effect, Effect::Edits(_)))
     };
     let latest = Reading::of(transcript, new.min(transcript.len())..transcript.len(), inputs.settings);
-    let mut paths = latest
-        .actions
-        .iter()
-        .filter(|action| edits(action))
-        .flat_map(|action| &action.intent.touches)
-        .map(|touch| touch.path);
-    if paths.all(|path| was_changed(inputs, path, checkpoint.upto..latest.range.start)) {
+    let touches = latest.actions.iter().filter(|action| edits(action)).flat_map(|action| &action.intent.touches);
+    let paths: Vec<_> = touches.map(|touch| touch.path).collect();
+    if paths.iter().all(|path| was_changed(inputs, path, checkpoint.upto..latest.range.start)) {
         return None;
     }
     let reading = super::checkpoint::read(inputs, state, checkpoint.upto);
@@ -133,10 +130,15 @@ pub fn reminder(
     if transcript.entries.has_missed() {
         return None;
     }
-    let files = Files::replay(&reading, transcript.len(), inputs.carried_record());
+    let names: FxHashSet<_> = paths.into_iter().map(file_name).collect();
+    let files = Files::replay_some(&reading, transcript.len(), inputs.carried_record(), &|name| names.contains(name));
     let edited = reading.actions[reading.actions_before(new)..].iter().filter(|action| edits(action));
     let edited: Vec<_> =
         edited.flat_map(|action| action.intent.touches.iter().filter_map(|touch| files.find(action, touch))).collect();
+    let lines = |&file: &usize| files.list[file].text.stretches.iter().flat_map(|stretch| &stretch.lines);
+    if edited.iter().flat_map(lines).all(|line| line.source.entry >= checkpoint.upto) {
+        return None;
+    }
     let (kept, in_prompt) = (inputs.stretches(&checkpoint.kept, checkpoint.upto), record.strings().join("\n"));
     let scope =
         Scope { cut: checkpoint.upto, kept: &kept, quoted: &[], in_prompt: &in_prompt, only_files: Some(&edited) };
@@ -144,7 +146,7 @@ pub fn reminder(
     let Chosen { mut items, served, .. } =
         best(inputs, &reading, &files, &scope, budget, bar(inputs, state) * NOTE_MARKUP);
     *items.first_mut()? = Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into());
-    (served >= LEAST_STEPS_SERVED).then_some(Passage { items })
+    (served >= LEAST_STEPS_SERVED).then(|| Passage::of(&items))
 }
 
 /// Whether a call in `range` has changed the file already. If so, what it called for was weighed then.

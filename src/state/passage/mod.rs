@@ -2,203 +2,101 @@
 //!
 //! So the state stays small, and writing a record out again takes no reading of the history and always gives the same text.
 
+mod item;
 mod packing;
 
-use crate::base::hash::Hash;
-use crate::base::text;
-use crate::history::{Part, PartId, Transcript, markup};
-use rustc_hash::FxHashMap;
+pub use item::{Item, Margin, Ranks, Segment, Span, Topic};
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Passage {
-    pub items: Vec<Item>,
-}
+use crate::history::Transcript;
+use packing::{Packed, Step};
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 
-/// What stays or goes as a whole: one message, one action or one file.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Item {
-    pub topic: Topic,
-    /// The entry that it is about.
-    pub entry: usize,
-    /// It is in the report, and not in the prompt, which says the same elsewhere.
-    pub is_silent: bool,
-    pub segments: Vec<Segment>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Topic {
-    /// The start or the end of a block.
-    Frame,
-    File,
-    Output,
-    Changed,
-    Examined,
-    Action,
-    Said,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Segment {
-    Words(String),
-    Quote(Span),
-}
-
-/// A range of bytes in a part.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Span {
-    pub entry: usize,
-    /// The part's place when its entry's parts are sorted by fingerprint, since a store may reorder them.
-    pub rank: usize,
-    /// The range is of the part's JSON as one would read it.
-    pub is_unpacked: bool,
-    pub start: usize,
-    pub len: usize,
-    pub margin: Margin,
-}
-
-/// What comes off the start of each line after the first.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Margin {
-    None,
-    LineNumber,
-    /// A patch's `+`, `-` or space.
-    Sign,
-    /// Nothing, and nothing is escaped either: it is from a record of ours.
-    Ours,
-}
-
-impl Margin {
-    pub fn strip(self, line: &str) -> &str {
-        match self {
-            Margin::None | Margin::Ours => line,
-            Margin::LineNumber => text::split_line_number(line).map_or(line, |(_, rest)| rest),
-            Margin::Sign => line.get(1..).unwrap_or(""),
-        }
-    }
-}
-
-/// Finds parts by rank.
-pub struct Ranks<'t> {
-    pub transcript: &'t Transcript,
-    sorted: FxHashMap<usize, Vec<usize>>,
-}
-
-impl<'t> Ranks<'t> {
-    pub fn of(transcript: &'t Transcript) -> Ranks<'t> {
-        Ranks { transcript, sorted: FxHashMap::default() }
-    }
-
-    fn sorted(&mut self, entry: usize) -> &[usize] {
-        let parts = self.transcript.entries.get(entry).map_or(&[][..], |entry| &entry.parts);
-        if parts.len() <= 1 {
-            return &[0];
-        }
-        self.sorted.entry(entry).or_insert_with(|| {
-            let mut keyed: Vec<_> =
-                parts.iter().enumerate().map(|(index, part)| (part.fingerprint().0, index)).collect();
-            keyed.sort_unstable();
-            keyed.into_iter().map(|(_, index)| index).collect()
-        })
-    }
-
-    pub fn rank(&mut self, id: PartId) -> usize {
-        self.sorted(id.entry).iter().position(|&index| index == id.part).unwrap_or(0)
-    }
-
-    fn part(&mut self, span: &Span) -> Option<&'t Part> {
-        let part = *self.sorted(span.entry).get(span.rank)?;
-        self.transcript.part(PartId { entry: span.entry, part })
-    }
-}
-
-impl Span {
-    /// Stands for the bytes that it points at.
-    pub(super) fn key(&self) -> Hash {
-        Hash(self.entry as u64 | (self.start as u64) << 32)
-            .then(Hash(self.len as u64 | (2 * self.rank as u64 + u64::from(self.is_unpacked)) << 32).and(0))
-    }
-
-    pub(super) fn quoted<'t>(&self, ranks: &mut Ranks<'t>) -> &'t str {
-        let Transcript { entries, quotes, .. } = ranks.transcript;
-        if entries.held(self.entry).is_none()
-            && let Some(&start) = quotes.starts.get(&self.key())
-            && let Some(quoted) = quotes.text.get(start..start.saturating_add(self.len))
-        {
-            return quoted;
-        }
-        let whole = ranks.part(self).map_or("", |part| if self.is_unpacked { part.plain() } else { &part.text });
-        whole.get(self.start..self.start + self.len).unwrap_or("")
-    }
-
-    fn write(&self, ranks: &mut Ranks, out: &mut String) {
-        let quoted = self.quoted(ranks);
-        match self.margin {
-            Margin::Ours => out.push_str(quoted),
-            Margin::None => markup::quote(quoted, out),
-            margin => {
-                for (nth, line) in text::line_ranges(quoted).map(|line| &quoted[line]).enumerate() {
-                    out.push_str(if nth > 0 { "\n" } else { "" });
-                    markup::quote(if nth > 0 { margin.strip(line) } else { line }, out);
-                }
-            }
-        }
-    }
-}
+/// A list of items. It stays packed, since most turns only load it, write it out and store it again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Passage(Rc<Packed>);
 
 impl Item {
-    pub fn new(topic: Topic, entry: usize) -> Item {
-        Item { topic, entry, is_silent: false, segments: Vec::new() }
-    }
-
-    pub fn of_words(topic: Topic, entry: usize, words: String) -> Item {
-        Item { segments: vec![Segment::Words(words)], ..Item::new(topic, entry) }
-    }
-
-    pub fn write(&self, ranks: &mut Ranks, out: &mut String) {
-        for segment in &self.segments {
-            match segment {
-                Segment::Words(words) => out.push_str(words),
-                Segment::Quote(span) => span.write(ranks, out),
-            }
-        }
-    }
-
-    pub fn text(&self, ranks: &mut Ranks) -> String {
-        let mut text = String::new();
-        self.write(ranks, &mut text);
-        text
-    }
-
     pub fn stored_bytes(&self) -> usize {
-        packing::stored_bytes(std::slice::from_ref(self))
+        Packed::of(std::slice::from_ref(self)).stored_bytes()
     }
 }
 
 impl Passage {
+    pub fn of(items: &[Item]) -> Passage {
+        Passage(Rc::new(Packed::of(items)))
+    }
+
+    /// The steps of the items that are wanted, given their topic and whether they are silent.
+    fn steps_of(&self, is_wanted: impl Fn(Topic, bool) -> bool) -> impl Iterator<Item = Step<'_>> {
+        let mut is_within = false;
+        self.0.steps().filter(move |step| {
+            if let Step::Item { topic, is_silent, .. } = *step {
+                is_within = is_wanted(topic, is_silent);
+            }
+            is_within
+        })
+    }
+
+    pub fn items(&self, is_wanted: &dyn Fn(Topic) -> bool) -> Vec<Item> {
+        let mut items: Vec<Item> = Vec::new();
+        for step in self.steps_of(|topic, _| is_wanted(topic)) {
+            match (step, items.last_mut()) {
+                (Step::Item { topic, entry, is_silent }, _) => {
+                    items.push(Item { is_silent, ..Item::new(topic, entry) })
+                }
+                (Step::Words(words), Some(item)) => item.segments.push(Segment::Words(words.into())),
+                (Step::Quote(span), Some(item)) => item.segments.push(Segment::Quote(span)),
+                (_, None) => {}
+            }
+        }
+        items
+    }
+
+    pub fn has(&self, wanted: Topic) -> bool {
+        self.steps_of(|topic, _| topic == wanted).next().is_some()
+    }
+
+    /// What it quotes in the prompt and, `with_silent`, in the report alone.
+    pub fn spans(&self, with_silent: bool) -> impl Iterator<Item = Span> {
+        let steps = self.steps_of(move |_, is_silent| with_silent || !is_silent);
+        steps.filter_map(|step| if let Step::Quote(span) = step { Some(span) } else { None })
+    }
+
     pub fn write(&self, transcript: &Transcript, out: &mut String) {
         let mut ranks = Ranks::of(transcript);
-        self.items.iter().filter(|item| !item.is_silent).for_each(|item| item.write(&mut ranks, out));
+        for step in self.steps_of(|_, is_silent| !is_silent) {
+            match step {
+                Step::Item { .. } => {}
+                Step::Words(words) => out.push_str(words),
+                Step::Quote(span) => span.write(&mut ranks, out),
+            }
+        }
     }
 
     pub fn stored_bytes(&self) -> usize {
-        packing::stored_bytes(&self.items)
+        self.0.stored_bytes()
     }
 
-    /// The items of a list, without their bullets.
-    pub fn list(&self, topic: Topic, transcript: &Transcript) -> Vec<String> {
-        let mut ranks = Ranks::of(transcript);
-        let items = self.items.iter().filter(|item| item.topic == topic);
-        items.map(|item| item.text(&mut ranks).trim_start_matches("- ").trim_end().to_owned()).collect()
+    /// The items of some lists, without their bullets.
+    pub fn lists<const N: usize>(&self, topics: [Topic; N], transcript: &Transcript) -> [Vec<String>; N] {
+        let (mut ranks, items) = (Ranks::of(transcript), self.items(&|topic| topics.contains(&topic)));
+        topics.map(|topic| {
+            let lines = items.iter().filter(|item| item.topic == topic).map(|item| item.text(&mut ranks));
+            lines.map(|line| line.trim_start_matches("- ").trim_end().to_owned()).collect()
+        })
     }
 
     /// Follows the entries to their new places. An item that quotes one that is gone goes too.
     pub fn follow(&mut self, moved: impl Fn(usize) -> Option<usize>) {
-        self.items.retain_mut(|item| {
+        let mut items = self.items(&|_| true);
+        items.retain_mut(|item| {
             item.entry = moved(item.entry).unwrap_or(0);
             item.segments.iter_mut().all(|segment| match segment {
                 Segment::Words(_) => true,
                 Segment::Quote(span) => moved(span.entry).inspect(|&entry| span.entry = entry).is_some(),
             })
         });
+        *self = Passage::of(&items);
     }
 }

@@ -1,10 +1,11 @@
-//! A passage in stored state: all its own words as one string, and base64 of small numbers that say how to put it
-//! together. As plain JSON, the thousand or so spans of a record would take four times the state's whole allowance.
+//! Items in the form in which they are held and stored: all our own words as one string, and small numbers that say how
+//! to put them together. As plain JSON, a record's thousand or so spans would take four times the state's allowance.
 
-use super::{Item, Margin, Passage, Segment, Span, Topic};
+use super::item::{Item, Margin, Segment, Span, Topic};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use std::borrow::Cow;
 
 /// In the order of their numbers.
 const TOPICS: [Topic; 7] =
@@ -17,11 +18,39 @@ const WORDS: usize = 1;
 const SPAN: usize = 2;
 /// A space, then a span a little further on in the part of the last one. Outlines have hundreds of these.
 const NEXT_NAME: usize = 3;
+const FARTHEST_NAME: usize = 1 << 26;
 
-#[derive(Serialize, Deserialize)]
-struct Packed {
+#[derive(Debug, Default)]
+pub struct Packed {
     words: String,
+    steps: Vec<u8>,
+}
+
+/// With the steps as base64.
+#[derive(Serialize, Deserialize)]
+struct Stored<'p> {
+    words: Cow<'p, str>,
     steps: String,
+}
+
+pub enum Step<'p> {
+    /// The start of one, with no segments.
+    Item {
+        topic: Topic,
+        entry: usize,
+        is_silent: bool,
+    },
+    Words(&'p str),
+    Quote(Span),
+}
+
+/// It ends early if the steps are damaged.
+pub struct Steps<'p> {
+    words: &'p str,
+    steps: &'p [u8],
+    last: Option<Span>,
+    /// The space before a name has been given, and the name, which is `last`, has not.
+    owes_name: bool,
 }
 
 /// Seven bits to a byte, the lowest first.
@@ -37,14 +66,21 @@ fn write_numbers(numbers: &[usize], bytes: &mut Vec<u8>) {
 
 /// No position needs more than four bytes.
 fn read_number(bytes: &mut &[u8]) -> Option<usize> {
-    let digits = bytes.split_off(..=bytes.iter().take(4).position(|&byte| byte < 0x80)?)?;
-    Some(digits.iter().rev().fold(0, |number, &byte| number << 7 | usize::from(byte & 0x7f)))
+    let mut number = 0;
+    for shift in [0, 7, 14, 21] {
+        let byte = *bytes.split_off_first()?;
+        number |= usize::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
 }
 
 /// How far `span` starts after `last`, if both are alike and in one part.
 fn distance(last: &Span, span: &Span) -> Option<usize> {
     let is_alike = Span { start: span.start, len: span.len, ..*last } == *span;
-    if is_alike { span.start.checked_sub(last.start + last.len) } else { None }
+    span.start.checked_sub(last.start + last.len).filter(|&bytes| is_alike && bytes < FARTHEST_NAME)
 }
 
 fn pack_item(item: &Item, words: &mut String, steps: &mut Vec<u8>) {
@@ -75,70 +111,81 @@ fn pack_item(item: &Item, words: &mut String, steps: &mut Vec<u8>) {
     }
 }
 
-/// What items take in stored state.
-pub fn stored_bytes(items: &[Item]) -> usize {
-    let (mut words, mut steps) = (String::new(), Vec::new());
-    items.iter().for_each(|item| pack_item(item, &mut words, &mut steps));
-    crate::base::text::json_len(&words) + (steps.len() * 4).div_ceil(3)
-}
+impl Packed {
+    pub fn of(items: &[Item]) -> Packed {
+        let mut packed = Packed::default();
+        items.iter().for_each(|item| pack_item(item, &mut packed.words, &mut packed.steps));
+        packed
+    }
 
-fn pack(passage: &Passage) -> Packed {
-    let (mut words, mut steps) = (String::new(), Vec::new());
-    passage.items.iter().for_each(|item| pack_item(item, &mut words, &mut steps));
-    Packed { words, steps: STANDARD.encode(steps) }
-}
+    pub fn stored_bytes(&self) -> usize {
+        crate::base::text::json_len(&self.words) + (self.steps.len() * 4).div_ceil(3)
+    }
 
-fn unpack(packed: &Packed) -> Option<Passage> {
-    let steps = STANDARD.decode(&packed.steps).ok()?;
-    let (mut steps, mut words, mut items) = (&steps[..], &packed.words[..], Vec::<Item>::new());
-    let mut last: Option<Span> = None;
-    while !steps.is_empty() {
-        let mut next = || read_number(&mut steps);
-        let head = next()?;
-        let flag = head & 4 != 0;
-        match head & 3 {
-            ITEM => items.push(Item { is_silent: flag, ..Item::new(*TOPICS.get(head >> 3)?, next()?) }),
-            WORDS => {
-                let own;
-                (own, words) = words.split_at_checked(head >> 2)?;
-                items.last_mut()?.segments.push(Segment::Words(own.into()));
-            }
-            SPAN => {
-                let (entry, start, len) = (next()?, next()?, next()?);
-                let span =
-                    Span { entry, rank: head >> 5, is_unpacked: flag, start, len, margin: MARGINS[head >> 3 & 3] };
-                items.last_mut()?.segments.push(Segment::Quote(span));
-                last = Some(span);
-            }
-            _ => {
-                let span = Span {
-                    start: (last?.start + last?.len).checked_add(head >> 2).filter(|&start| start < 1 << 28)?,
-                    len: next()?,
-                    ..last?
-                };
-                items.last_mut()?.segments.extend([Segment::Words(" ".into()), Segment::Quote(span)]);
-                last = Some(span);
+    pub fn steps(&self) -> Steps<'_> {
+        Steps { words: &self.words, steps: &self.steps, last: None, owes_name: false }
+    }
+
+    fn is_whole(&self) -> bool {
+        let mut steps = self.steps();
+        while !steps.steps.is_empty() {
+            if steps.next().is_none() {
+                return false;
             }
         }
+        steps.words.is_empty() && matches!(self.steps().next(), None | Some(Step::Item { .. }))
     }
-    words.is_empty().then_some(Passage { items })
 }
 
-impl Serialize for Passage {
+impl<'p> Iterator for Steps<'p> {
+    type Item = Step<'p>;
+
+    fn next(&mut self) -> Option<Step<'p>> {
+        if std::mem::take(&mut self.owes_name) {
+            return self.last.map(Step::Quote);
+        }
+        let mut next = || read_number(&mut self.steps);
+        let head = next()?;
+        let flag = head & 4 != 0;
+        Some(match head & 3 {
+            ITEM => Step::Item { topic: *TOPICS.get(head >> 3)?, entry: next()?, is_silent: flag },
+            WORDS => {
+                let own;
+                (own, self.words) = self.words.split_at_checked(head >> 2)?;
+                Step::Words(own)
+            }
+            SPAN => {
+                let (entry, start, len, margin) = (next()?, next()?, next()?, MARGINS[head >> 3 & 3]);
+                Step::Quote(*self.last.insert(Span { entry, rank: head >> 5, is_unpacked: flag, start, len, margin }))
+            }
+            _ => {
+                let last = self.last?;
+                let start = Some(last.start + last.len + (head >> 2)).filter(|&start| start < 1 << 28)?;
+                (self.last, self.owes_name) = (Some(Span { start, len: next()?, ..last }), true);
+                Step::Words(" ")
+            }
+        })
+    }
+}
+
+impl Serialize for Packed {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        pack(self).serialize(serializer)
+        Stored { words: Cow::Borrowed(&self.words), steps: STANDARD.encode(&self.steps) }.serialize(serializer)
     }
 }
 
-impl<'de> Deserialize<'de> for Passage {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Passage, D::Error> {
-        unpack(&Packed::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("a record is damaged"))
+impl<'de> Deserialize<'de> for Packed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Packed, D::Error> {
+        let Stored { words, steps } = Stored::deserialize(deserializer)?;
+        let packed = STANDARD.decode(steps).ok().map(|steps| Packed { words: words.into_owned(), steps });
+        packed.filter(Packed::is_whole).ok_or_else(|| de::Error::custom("a record is damaged"))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::state::Passage;
 
     #[test]
     fn a_passage_comes_back_whole_and_a_cut_one_is_refused() {
@@ -146,11 +193,10 @@ mod tests {
         let mut file = Item::of_words(Topic::File, 7, "語 ".into());
         let next = Span { start: 70_020, ..span };
         file.segments.extend([Segment::Quote(span), Segment::Words(" ".into()), Segment::Quote(next)]);
-        let passage =
-            Passage { items: vec![file, Item { is_silent: true, ..Item::of_words(Topic::Said, 0, "a".into()) }] };
-        let mut packed = pack(&passage);
-        assert_eq!(unpack(&packed), Some(passage));
-        packed.words.pop();
-        assert_eq!(unpack(&packed), None);
+        let items = [file, Item { is_silent: true, ..Item::of_words(Topic::Said, 0, "a".into()) }];
+        let mut stored = serde_json::to_value(Passage::of(&items)).unwrap();
+        assert_eq!(Passage::deserialize(&stored).unwrap().items(&|_| true), items);
+        stored["words"] = "語 ".into();
+        assert!(Passage::deserialize(&stored).is_err());
     }
 }
