@@ -31,10 +31,10 @@ const PEERS = {
   ],
 };
 
-function carriedForward(run) {
-  const compactor = createCompactor(optionsOf(run, { policy: 'threshold' }));
+const carriedForward = (policy) => (run) => {
+  const compactor = createCompactor(optionsOf(run, { policy }));
   return [run.histories(run.turns - 1), async (messages) => (await compactor.compact(messages)).messages];
-}
+};
 
 async function timePeer(run, make) {
   const [all, step] = make(run);
@@ -54,7 +54,7 @@ export async function peerRows(run) {
   const ours = (policy) => async () => (await keptTurns(run, 0, { policy })).turns.reduce((sum, turn) => sum + turn.ms, 0);
   const contenders = [
     ...['auto', 'threshold', 'sliding-window'].map((policy) => [`context-compactor, ${policy}`, ours(policy)]),
-    ['context-compactor, threshold, each result as the next history', () => timePeer(run, carriedForward)],
+    ...['threshold', 'sliding-window'].map((policy) => [`context-compactor, ${policy}, each result as the next history`, () => timePeer(run, carriedForward(policy))]),
     ...Object.entries(PEERS).map(([name, make]) => [name, () => timePeer(run, make)]),
   ];
   const rows = [];

@@ -70,6 +70,8 @@ export class HistoryMirror {
   }
 
   #truncate(messages: number): void {
+    // Setting a length is slow even where it changes nothing.
+    if (messages === this.#ends.length && this.#snapshot.length === this.#ends[messages - 1]) return;
     this.#snapshot.length = this.#ends[messages - 1] ?? 0;
     this.#ends.length = this.#sizes.length = messages;
   }

@@ -107,7 +107,9 @@ enum Purpose {
 
 fn purpose(field: &Field) -> Purpose {
     let mut key = text::head(field.key, 40).to_ascii_lowercase();
-    key.retain(|letter| letter != '_');
+    if key.as_bytes().contains(&b'_') {
+        key.retain(|letter| letter != '_');
+    }
     let is_path = !field.value.is_empty() && field.value.len() < LONGEST_PATH && !field.value.contains('\n');
     match key.as_str() {
         "description" | "justification" | "explanation" | "activeform" | "prefixrule" | "timeout" | "timeoutms"
@@ -133,7 +135,7 @@ fn purpose(field: &Field) -> Purpose {
 /// Whether any word of a tool's name is one of these.
 pub fn is_named(tool: &str, words: &[&str]) -> bool {
     let name = text::head(tool, 100).to_ascii_lowercase();
-    words.iter().any(|word| name.contains(word))
+    words.iter().any(|word| text::contains(&name, word))
 }
 
 pub fn lines_of(text: &str) -> Vec<&str> {

@@ -178,7 +178,7 @@ pub fn raises_doubt(result: &str) -> bool {
     let start = text::head(result, 300).lines().take_while(|line| text::split_line_number(line).is_none());
     let words = start.flat_map(str::split_whitespace).filter(|word| !word.contains(['/', '\\']));
     let start = words.fold(String::new(), |all, word| all + word + " ").to_ascii_lowercase();
-    DOUBTS.iter().any(|doubt| start.contains(doubt))
+    DOUBTS.iter().any(|doubt| text::contains(&start, doubt))
 }
 
 /// Any word that we do not know makes it something else, which is then shown to the model as it is.

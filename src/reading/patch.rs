@@ -6,7 +6,7 @@ use crate::base::text;
 pub fn is_patch(text: &str) -> bool {
     let start = text::head(text, 200);
     start.starts_with("*** Begin Patch")
-        || start.contains("\n*** Begin Patch\n")
+        || text::contains(start, "\n*** Begin Patch\n")
         || text::starts_with_any(start, &["diff --git ", "--- ", "@@"])
             && text::contains(text, "@@")
             && text.contains('\n')

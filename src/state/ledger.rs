@@ -1,6 +1,6 @@
 //! What is kept of a history in a store, so that a turn need not load its condensed messages.
 
-use super::{Anchor, Checkpoint, PastCalls, Span, State};
+use super::{Anchor, Checkpoint, Passage, PastCalls, Span, State};
 use crate::base::hash::Hash;
 use crate::base::{order, text};
 use crate::history::{MAX_MESSAGES, Outline, Passed, Quotes, Transcript};
@@ -38,14 +38,16 @@ pub struct Ledger {
     pub quoted: Hash,
 }
 
+fn passages(checkpoint: Option<&Checkpoint>) -> impl Iterator<Item = &Passage> {
+    checkpoint.into_iter().flat_map(|last| last.reminders.iter().map(|note| &note.body).chain([&last.body]))
+}
+
 fn spans(checkpoint: Option<&Checkpoint>) -> impl Iterator<Item = Span> {
-    let passages =
-        checkpoint.into_iter().flat_map(|last| last.reminders.iter().map(|note| &note.body).chain([&last.body]));
-    passages.flat_map(|passage| passage.spans(true))
+    passages(checkpoint).flat_map(|passage| passage.spans(true))
 }
 
 fn fingerprint_of_spans(checkpoint: Option<&Checkpoint>) -> Hash {
-    spans(checkpoint).fold(Hash(0), |all, span| all.then(span.key()))
+    passages(checkpoint).fold(Hash(0), |all, passage| all.then(passage.fingerprint()))
 }
 
 impl Ledger {
@@ -67,12 +69,12 @@ impl Ledger {
             lasting: &self.lasting,
             ours: &self.ours,
         });
-        let (mut starts, mut start, mut quoted) = (Vec::new(), 0usize, Hash(0));
-        for span in spans(checkpoint) {
-            starts.push((span.key(), start));
-            (start, quoted) = (start.saturating_add(span.len), quoted.then(span.key()));
-        }
-        if self.quoted == quoted {
+        if self.quoted == fingerprint_of_spans(checkpoint) {
+            let (mut starts, mut start) = (Vec::new(), 0usize);
+            spans(checkpoint).for_each(|span| {
+                starts.push((span.key(), start));
+                start = start.saturating_add(span.len);
+            });
             transcript.quotes = Quotes { text: quotes.into(), starts: starts.into_iter().collect() };
         }
         Some(transcript)

@@ -97,6 +97,8 @@ pub fn find(text: &str, needle: &str) -> Option<usize> {
     let (text, needle) = (text.as_bytes(), needle.as_bytes());
     match needle.first() {
         // Preparing a search takes longer than looking through a short text.
+        Some(&first) if text.len() <= 32 => (0..(text.len() + 1).saturating_sub(needle.len()))
+            .find(|&at| text[at] == first && text[at..].starts_with(needle)),
         Some(&first) if text.len() <= 512 => {
             memchr::memchr_iter(first, text).find(|&at| text[at..].starts_with(needle))
         }

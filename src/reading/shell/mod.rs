@@ -4,6 +4,7 @@ mod syntax;
 
 use super::intent::{Effect, Intent, Print, Tool, Touch, lines_of};
 use crate::base::hash::Hash;
+use crate::base::text;
 use syntax::{Command, MOST_COMMANDS};
 
 /// They run the rest of the line.
@@ -114,7 +115,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         ("find", _) if has(&["-delete", "-exec"]) => intent.sweeps = true,
         _ if program.is_empty() || SILENT.contains(&program) || LOOKING.contains(&program) => looks = true,
         _ => {
-            let is_sweeping = |word: &&str| word.len() < 40 && SWEEPING.iter().any(|sign| word.contains(sign));
+            let is_sweeping = |word: &&str| word.len() < 40 && SWEEPING.iter().any(|sign| text::contains(word, sign));
             intent.sweeps |= command.words.iter().any(is_sweeping);
         }
     }

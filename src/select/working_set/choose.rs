@@ -64,7 +64,7 @@ impl Worth {
         }
         let mut names = vec![Vec::new(); pool.chunks.len()];
         for (place, name) in pool.usage.names.iter().enumerate().filter(|(_, name)| !name.is_in_prompt) {
-            if let Some(home) = name.home.filter(|_| !is_idle(name.text)) {
+            if let Some(home) = name.home.map(|home| home.chunk).filter(|_| !is_idle(name.text)) {
                 names[home].push((place, reader.of_name(name, &pool.chunks[home]).chance(&weights::NAME)));
             }
         }

@@ -1,7 +1,7 @@
 //! The text that could be kept, cut into chunks: the files as they stand, and the outputs that nothing has replaced.
 
 use super::Scope;
-use super::usage::{DISTINCT_LINE, Usage, Within, bare};
+use super::usage::{DISTINCT_LINE, Home, Usage, Within, bare};
 use crate::base::text::{self, names::names};
 use crate::history::PartId;
 use crate::reading::files::{Files, Line};
@@ -287,7 +287,7 @@ impl<'t> Pool<'t> {
                     Within::Output,
                     if is_counted { super::usage::NEVER } else { source.turns },
                 );
-                self.usage.names[place].home.get_or_insert(self.chunks.len());
+                self.usage.names[place].home.get_or_insert(Home { chunk: self.chunks.len(), row: index, text: name });
                 self.mentions.push(place);
             }
             (chunk.rows.end, chunk.mentions.end, chunk.bytes) =

@@ -54,8 +54,16 @@ pub struct Name<'t> {
     pub in_outputs: Uses,
     pub is_in_prompt: bool,
     /// The chunk that stands for it, if any that could be kept has it.
-    pub home: Option<usize>,
+    pub home: Option<Home<'t>>,
     last_text: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Home<'t> {
+    pub chunk: usize,
+    pub row: usize,
+    /// The name as a slice of that row.
+    pub text: &'t str,
 }
 
 #[derive(Clone, Copy, Default)]

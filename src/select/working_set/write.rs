@@ -2,7 +2,7 @@
 
 use super::choose::Choice;
 use super::pool::{Kind, LABEL_BYTES, Pool, Source};
-use crate::base::text::{self, names::names};
+use crate::base::{order, text};
 use crate::history::markup;
 use crate::reading::files::{Doubt, File, Files};
 use crate::reading::{Inputs, Outcome, Reading};
@@ -152,22 +152,15 @@ impl Page<'_, '_> {
         if let Some(number) = next_line {
             writer.words(&format!(" until line {number}"));
         }
-        let mut lead = " with";
-        for chunk in left_out.filter(|&chunk| !self.choice.outline[chunk].is_empty()) {
-            let mut wanted: Vec<_> =
-                self.choice.outline[chunk].iter().map(|&place| self.pool.usage.names[place].text).collect();
-            for row in &self.pool.rows[self.pool.chunks[chunk].rows.clone()] {
-                for name in names(row.text) {
-                    if let Some(place) = wanted.iter().position(|wanted| *wanted == name) {
-                        wanted.swap_remove(place);
-                        if !lead.is_empty() {
-                            writer.words(std::mem::take(&mut lead));
-                        }
-                        writer.name(row.id, name);
-                    }
-                }
-            }
+        let outline = left_out.flat_map(|chunk| &self.choice.outline[chunk]);
+        let mut homes: Vec<_> = outline.filter_map(|&place| self.pool.usage.names[place].home).collect();
+        order::sort_by(&mut homes, |home| {
+            [home.row, text::offset_in(self.pool.rows[home.row].text, home.text).unwrap_or(0)]
+        });
+        if !homes.is_empty() {
+            writer.words(" with");
         }
+        homes.iter().for_each(|home| writer.name(self.pool.rows[home.row].id, home.text));
         writer.words(">\n");
     }
 }

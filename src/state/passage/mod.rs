@@ -7,6 +7,7 @@ mod packing;
 
 pub use item::{Item, Margin, Ranks, Segment, Span, Topic};
 
+use crate::base::hash::Hash;
 use crate::history::Transcript;
 use packing::{Packed, Step};
 use serde::{Deserialize, Serialize};
@@ -76,6 +77,10 @@ impl Passage {
 
     pub fn stored_bytes(&self) -> usize {
         self.0.stored_bytes()
+    }
+
+    pub fn fingerprint(&self) -> Hash {
+        self.0.fingerprint()
     }
 
     /// The items of some lists, without their bullets.

@@ -2,6 +2,7 @@
 //! to put them together. As plain JSON, a record's thousand or so spans would take four times the state's allowance.
 
 use super::item::{Item, Margin, Segment, Span, Topic};
+use crate::base::hash::Hash;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -65,6 +66,7 @@ fn write_numbers(numbers: &[usize], bytes: &mut Vec<u8>) {
 }
 
 /// No position needs more than four bytes.
+#[inline(always)]
 fn read_number(bytes: &mut &[u8]) -> Option<usize> {
     let mut number = 0;
     for shift in [0, 7, 14, 21] {
@@ -120,6 +122,11 @@ impl Packed {
 
     pub fn stored_bytes(&self) -> usize {
         crate::base::text::json_len(&self.words) + (self.steps.len() * 4).div_ceil(3)
+    }
+
+    /// Stands for the spans, whatever the words between them.
+    pub fn fingerprint(&self) -> Hash {
+        Hash::of(&self.steps)
     }
 
     pub fn steps(&self) -> Steps<'_> {
