@@ -6,7 +6,10 @@
 mod loops;
 mod table;
 
-use table::{Class, Triple, UNIT};
+use crate::base::text::blocks::{BLOCK, first_block, within};
+use table::{Class, Places, UNIT};
+use wide::bytemuck::cast;
+use wide::{u8x16, u16x8};
 
 /// The most ASCII that is priced at once.
 const SPAN: usize = 256;
@@ -33,16 +36,20 @@ fn by_table(text: &str) -> u64 {
 }
 
 fn ascii_prefix(bytes: &[u8]) -> &[u8] {
-    let (words, _) = bytes.as_chunks();
-    let whole = 8 * words.iter().take_while(|&&word| u64::from_le_bytes(word) & 0x8080_8080_8080_8080 == 0).count();
-    &bytes[..whole + bytes[whole..].iter().take_while(|byte| byte.is_ascii()).count()]
+    let mut len = 0;
+    while len < bytes.len() {
+        match first_block(&bytes[len..]).to_bitmask() {
+            0 => len += BLOCK,
+            high_bits => return &bytes[..len + high_bits.trailing_zeros() as usize],
+        }
+    }
+    bytes
 }
 
 /// What has been read so far, as far as it matters, and room to work in.
 struct Reader {
     /// The low bits of the last two characters, followed by the span being read.
-    codes: [u16; 2 + SPAN],
-    triples: [Triple; SPAN],
+    codes: [u16; 2 + SPAN + BLOCK],
     last_class: Class,
     digits_in_group: u32,
     certain_tokens: i64,
@@ -50,15 +57,9 @@ struct Reader {
 
 impl Reader {
     fn new() -> Self {
-        let mut codes = [0; 2 + SPAN];
+        let mut codes = [0; _];
         codes[..2].copy_from_slice(&[b'\n'.into(), b' '.into()]);
-        Self {
-            codes,
-            triples: [Triple::default(); SPAN],
-            last_class: Class::of_ascii(b'\n'),
-            digits_in_group: 0,
-            certain_tokens: 0,
-        }
+        Self { codes, last_class: Class::of_ascii(b'\n'), digits_in_group: 0, certain_tokens: 0 }
     }
 
     /// What `text` costs, in units.
@@ -77,53 +78,59 @@ impl Reader {
         units
     }
 
-    /// Three simple loops, because the first two then compile to SIMD.
     fn read_ascii(&mut self, span: &[u8]) -> i32 {
-        let (codes, triples) = (&mut self.codes[..2 + span.len()], &mut self.triples[..span.len()]);
-        for (code, &byte) in codes[2..].iter_mut().zip(span) {
+        let mut splits = 0;
+        for start in (0..span.len()).step_by(BLOCK) {
+            let block = first_block(&span[start..]);
+            let digits = within(block, b'0', b'9');
             // Every group of digits is a token, so which digit it is does not matter.
-            *code = if byte.is_ascii_digit() { b'0' } else { byte }.into();
+            let block = digits.select(u8x16::splat(b'0'), block);
+            let widened: [u16; BLOCK] = cast([block.interleave_low(u8x16::ZERO), block.interleave_high(u8x16::ZERO)]);
+            self.codes[2 + start..][..BLOCK].copy_from_slice(&widened);
+            splits += self.split_numbers(digits.to_bitmask(), (span.len() - start).min(BLOCK) as u32);
         }
-        for (at, triple) in triples.iter_mut().enumerate() {
-            *triple = Triple::new(codes[at], codes[at + 1], codes[at + 2]);
-        }
-        let (mut cost, mut certain_tokens, mut last_class) = (0, 0, self.last_class);
-        let mut add = |triple: Triple, byte: u8| {
-            let class = Class::of_ascii(byte);
-            let (pair_cost, certain) = table::pair(last_class, class);
-            cost += triple.cost() + pair_cost;
+        // The character before the first may be beyond ASCII.
+        let (first, as_ascii) = (table::pair(self.last_class, Class::of_ascii(span[0])), self.places(0).pair(0));
+        let (mut cost, mut certain_tokens) = (first.0 - as_ascii.0, first.1 - as_ascii.1);
+        let mut add = |places: &Places, nth: usize| {
+            let (pair_cost, certain) = places.pair(nth);
+            cost += places.triple_cost(nth) + pair_cost;
             certain_tokens += certain;
-            last_class = class;
         };
-        // Unrolled, because the loop's own bookkeeping would cost as much as the look-ups.
-        let ((triple_groups, last_triples), (byte_groups, last_bytes)) =
-            (triples.as_chunks::<8>(), span.as_chunks::<8>());
-        for (triples, bytes) in triple_groups.iter().zip(byte_groups) {
-            (0..8).for_each(|at| add(triples[at], bytes[at]));
+        let whole = span.len() / 8 * 8;
+        for start in (0..whole).step_by(8) {
+            let places = self.places(start);
+            // Written out, because a loop's own bookkeeping would cost as much as the look-ups.
+            _ = (add(&places, 0), add(&places, 1), add(&places, 2), add(&places, 3));
+            _ = (add(&places, 4), add(&places, 5), add(&places, 6), add(&places, 7));
         }
-        last_triples.iter().zip(last_bytes).for_each(|(&triple, &byte)| add(triple, byte));
-        self.last_class = last_class;
+        let places = self.places(whole);
+        (0..span.len() % 8).for_each(|nth| add(&places, nth));
+        self.last_class = Class::of_ascii(span[span.len() - 1]);
         self.certain_tokens += i64::from(certain_tokens);
-        (codes[0], codes[1]) = (codes[span.len()], codes[span.len() + 1]);
-        cost + UNIT * self.split_numbers(span)
+        (self.codes[0], self.codes[1]) = (self.codes[span.len()], self.codes[span.len() + 1]);
+        cost + UNIT * splits as i32
     }
 
-    /// How many groups of digits follow another group.
-    fn split_numbers(&mut self, span: &[u8]) -> i32 {
-        let (mut splits, mut at) = (0, 0);
-        while at < span.len() {
-            // No number long enough to split starts in four bytes whose last is no digit.
-            if self.digits_in_group == 0 {
-                while span.get(at + 3).is_some_and(|byte| !byte.is_ascii_digit()) {
-                    at += 4;
-                }
-            }
-            let Some(byte) = span.get(at) else { break };
-            self.digits_in_group = if byte.is_ascii_digit() { self.digits_in_group + 1 } else { 0 };
-            if self.digits_in_group > DIGIT_GROUP {
-                (self.digits_in_group, splits) = (1, splits + 1);
-            }
-            at += 1;
+    /// For the eight characters of the span from `start` on.
+    #[inline(always)]
+    fn places(&self, start: usize) -> Places {
+        let codes: &[u16; 10] = self.codes[start..].first_chunk().unwrap_or(&[0; _]);
+        let from = |back: usize| u16x8::from_array(codes[2 - back..].first_chunk().copied().unwrap_or_default());
+        Places::new(from(2), from(1), from(0))
+    }
+
+    /// How many groups of digits follow another group, in `len` bytes that have a bit each in `digits`.
+    #[inline(always)]
+    fn split_numbers(&mut self, mut digits: u32, len: u32) -> u32 {
+        let (carried, mut splits) = (std::mem::take(&mut self.digits_in_group), 0);
+        while digits != 0 {
+            let start = digits.trailing_zeros();
+            let end = start + (digits >> start).trailing_ones();
+            let after_first = end - start - 1 + if start == 0 { carried } else { 0 };
+            splits += after_first / DIGIT_GROUP;
+            self.digits_in_group = if end == len { after_first % DIGIT_GROUP + 1 } else { 0 };
+            digits &= u32::MAX << end;
         }
         splits
     }

@@ -1,5 +1,7 @@
 //! Reads `table.bin`, which `build/estimator/fit.mjs` writes. Costs are in `UNIT`s of a token.
 
+use wide::u16x8;
+
 pub const UNIT: i32 = 64;
 
 const CLASSES: usize = 64;
@@ -38,28 +40,54 @@ fn weight(entry: usize) -> i32 {
 
 /// The cost of one class following another, and 1 if that surely means a token of its own, as a new word does.
 pub fn pair(last: Class, class: Class) -> (i32, i32) {
-    let entry = i32::from(TABLE[PAIRS + usize::from(last.0) * CLASSES + usize::from(class.0)]);
-    (entry & 0x7f, entry >> 7)
+    pair_of(TABLE[PAIRS + usize::from(last.0) * CLASSES + usize::from(class.0)])
 }
 
-/// Where the cost of an ASCII character after two others is. Sixteen bits, so that SIMD works out eight at once.
-#[derive(Clone, Copy, Default)]
-pub struct Triple(u16);
+#[inline(always)]
+fn pair_of(entry: u8) -> (i32, i32) {
+    (i32::from(entry & 0x7f), i32::from(entry >> 7))
+}
 
-impl Triple {
+/// `pair`'s entries for every two ASCII characters, which saves looking their classes up.
+static ASCII_PAIRS: [u8; 128 * 128] = {
+    let (mut pairs, mut at) = ([0; _], 0);
+    while at < pairs.len() {
+        let (last, class) = (TABLE[ASCII_CLASSES + at / 128] as usize, TABLE[ASCII_CLASSES + at % 128] as usize);
+        pairs[at] = TABLE[PAIRS + last * CLASSES + class];
+        at += 1;
+    }
+    pairs
+};
+
+/// Where the costs of eight ASCII characters are, given the two before each.
+pub struct Places {
+    triples: [u16; 8],
+    pairs: [u16; 8],
+}
+
+impl Places {
     #[inline(always)]
-    pub fn new(before_last: u16, last: u16, code: u16) -> Self {
-        let mixed = before_last
-            .wrapping_mul(0x6f4b)
-            .wrapping_add(last.wrapping_mul(0x2c95))
-            .wrapping_add(code.wrapping_mul(0x9e37));
-        let in_run = (code == last) & (code == before_last);
-        Self(if in_run { RUNS as u16 + code } else { TRIPLES as u16 + (mixed >> (16 - TRIPLE_BITS)) })
+    pub fn new(before_last: u16x8, last: u16x8, code: u16x8) -> Self {
+        // Constants, since `splat` would be left as a loop.
+        const FACTORS: [u16x8; 3] = [u16x8::splat(0x6f4b), u16x8::splat(0x2c95), u16x8::splat(0x9e37)];
+        const STARTS: [u16x8; 2] = [u16x8::splat(RUNS as u16), u16x8::splat(TRIPLES as u16)];
+        let mixed = before_last * FACTORS[0] + last * FACTORS[1] + code * FACTORS[2];
+        let in_run = code.simd_eq(last) & code.simd_eq(before_last);
+        let triples = in_run.select(STARTS[0] + code, STARTS[1] + (mixed >> (16 - TRIPLE_BITS)));
+        Places { triples: triples.to_array(), pairs: (last << 7u32 | code).to_array() }
     }
 
-    pub fn cost(self) -> i32 {
-        // The remainder changes nothing, and saves a bounds check.
-        weight(usize::from(self.0) % ASCII_CLASSES.next_power_of_two())
+    // The remainders change nothing, and save a bounds check.
+
+    #[inline(always)]
+    pub fn triple_cost(&self, nth: usize) -> i32 {
+        weight(usize::from(self.triples[nth]) % ASCII_CLASSES.next_power_of_two())
+    }
+
+    /// As `pair`, if the character before is ASCII too.
+    #[inline(always)]
+    pub fn pair(&self, nth: usize) -> (i32, i32) {
+        pair_of(ASCII_PAIRS[usize::from(self.pairs[nth]) % ASCII_PAIRS.len()])
     }
 }
 

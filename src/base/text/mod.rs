@@ -1,5 +1,6 @@
 //! Cutting, scanning and writing plain text.
 
+pub mod blocks;
 pub mod names;
 pub mod prose;
 pub mod stem;

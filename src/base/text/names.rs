@@ -1,5 +1,8 @@
 //! Finds names that cannot be guessed or reworded: identifiers, file names, ids and hashes.
 
+use super::blocks::{BLOCK, first_block, within};
+use wide::u8x16;
+
 const LOWER: u8 = 1;
 const UPPER: u8 = 2;
 const DIGIT: u8 = 4;
@@ -44,32 +47,45 @@ fn is_name(word: &[u8], classes: u8) -> bool {
     }
 }
 
+/// The place of the next capital, digit, underscore or dot. Every name has one, and most words have none.
+fn next_mark(bytes: &[u8], mut at: usize) -> Option<usize> {
+    while at < bytes.len() {
+        let block = first_block(&bytes[at..]);
+        let is = |byte: u8| block.simd_eq(u8x16::splat(byte));
+        match (within(block, b'A', b'Z') | within(block, b'0', b'9') | is(b'_') | is(b'.')).to_bitmask() {
+            0 => at += BLOCK,
+            marks => return Some(at + marks.trailing_zeros() as usize),
+        }
+    }
+    None
+}
+
 pub fn names(text: &str) -> impl Iterator<Item = &str> {
-    let bytes = text.as_bytes();
-    let mut at = 0;
+    let (bytes, mut at) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
-        while at < bytes.len() {
-            let start = at;
-            let mut classes = class(bytes[at]);
-            at += 1;
-            if classes & !(DOT | DASH) == 0 {
-                continue;
+        loop {
+            let (mut start, mut classes) = (next_mark(bytes, at)?, 0);
+            at = start;
+            while start > 0 && class(bytes[start - 1]) != 0 {
+                start -= 1;
+                classes |= class(bytes[start]);
             }
-            while let Some(next) = bytes.get(at).map(|&byte| class(byte)).filter(|&next| next != 0) {
-                classes |= next;
+            while at < bytes.len() && class(bytes[at]) != 0 {
+                classes |= class(bytes[at]);
                 at += 1;
             }
-            if classes == LOWER || at - start < *LENGTHS.start() {
+            if at - start < *LENGTHS.start() {
                 continue;
             }
-            let word = text[start..at].trim_end_matches(['.', '-']);
-            let classes =
-                if word.len() < at - start { word.bytes().fold(0, |all, byte| all | class(byte)) } else { classes };
+            let mut word = &text[start..at];
+            if (class(bytes[start]) | class(bytes[at - 1])) & (DOT | DASH) != 0 {
+                word = word.trim_matches(['.', '-']);
+                classes = word.bytes().fold(0, |all, byte| all | class(byte));
+            }
             if LENGTHS.contains(&word.len()) && is_name(word.as_bytes(), classes) {
                 return Some(word);
             }
         }
-        None
     })
 }
 
