@@ -130,7 +130,7 @@ fn samples(file: &Value) -> [Vec<Sample>; 3] {
             }
         }
         for (name, home) in
-            pool.usage.names.iter().filter(|name| !name.is_in_prompt).filter_map(|name| Some((name, name.home?)))
+            pool.usage.names.iter().filter(|name| !name.is_in_prompt).filter_map(|name| Some((name, name.home?.chunk)))
         {
             add(
                 2,

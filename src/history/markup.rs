@@ -14,6 +14,8 @@ pub const FACTS: &str = "facts";
 pub const TASK: &str = "original_task";
 pub const SUMMARY: &str = "summary";
 pub const FILE: &str = "file";
+pub const LATER_CALLS: &str = "later_calls";
+pub const OUTLINES: &str = "outlines";
 pub const OUTPUTS: &str = "outputs";
 pub const CHANGED: &str = "files_changed";
 pub const EXAMINED: &str = "files_examined";
@@ -29,6 +31,9 @@ pub const AGENT: &str = "<ctx:you";
 pub const TOOL: &str = "<ctx:tool";
 pub const GAP: &str = "<ctx:gap";
 pub const CAUTION: &str = "<ctx:caution> ";
+
+/// Ends the tag of a file that one of the `LATER_CALLS` may have changed.
+pub const UNSURE: &str = " unsure";
 
 /// Appends text that can neither open nor close one of our blocks.
 pub fn quote(text: &str, out: &mut String) {

@@ -34,6 +34,8 @@ pub struct Intent<'t> {
     pub prints: Vec<Print<'t>>,
     /// It is known to change nothing.
     pub only_looks: bool,
+    /// For a command line: it is known to leave the working files as they are, as a commit does.
+    pub spares_files: bool,
     /// It is of a kind that rewrites files without naming them, as a checkout or a formatter does.
     pub sweeps: bool,
     /// The same for two calls that ask the same.

@@ -34,6 +34,8 @@ pub struct Evidence {
     changed: Vec<Item>,
     examined: Vec<Item>,
     actions: Vec<Item>,
+    /// For each action that only looks, its result and its line.
+    looks: Vec<(PartId, Item)>,
 }
 
 /// An action on one line.
@@ -85,6 +87,7 @@ struct Lister<'e, 't> {
     known: FxHashSet<Hash>,
     /// Lines are copied into the state while this lasts, so that they outlive the messages that a store drops.
     bytes_to_copy: usize,
+    looks: Vec<(PartId, Item)>,
 }
 
 impl Lister<'_, '_> {
@@ -114,6 +117,12 @@ impl Lister<'_, '_> {
             }
         };
         let fits = (!list.is_empty() || self.budget.spend(frame)) && self.budget.spend(self.writer.cost(&item));
+        if let Line::Action(action) = line
+            && action.intent.only_looks
+            && action.outcome != Outcome::Failed
+        {
+            self.looks.extend(action.result.map(|result| (result, item.clone())));
+        }
         list.extend(fits.then_some(item));
         fits
     }
@@ -166,6 +175,7 @@ impl Evidence {
             budget,
             known: FxHashSet::default(),
             bytes_to_copy,
+            looks: Vec::new(),
         };
         let (mut evidence, mut goes_on) = (Evidence::default(), [true; 4]);
         let (action_frame, file_frame) = (block_cost(markup::ACTIONS, NOTE), block_cost(markup::CHANGED, ""));
@@ -182,6 +192,7 @@ impl Evidence {
             ];
             is_partial |= has_deed && !goes_on[0];
         }
+        evidence.looks = lister.looks;
         for list in [&mut evidence.changed, &mut evidence.examined, &mut evidence.actions] {
             list.reverse();
             order::sort_by(list, |item| [item.entry]);
@@ -202,8 +213,11 @@ impl Evidence {
         self.actions.iter().flat_map(at).take(MOST_COMPARED).filter(is_whole).map(|action| action.call).collect()
     }
 
-    /// `is_shown` says whether the record has the text of the file on a line of a list.
-    pub fn into_items(mut self, mut is_shown: impl FnMut(&Item) -> bool) -> Vec<Item> {
+    /// `is_shown` says whether the record has the text of the file on a line of a list. It also has the parts in `quoted`.
+    pub fn into_items(mut self, mut is_shown: impl FnMut(&Item) -> bool, quoted: &[PartId]) -> Vec<Item> {
+        for (_, line) in self.looks.iter().filter(|(result, _)| quoted.contains(result)) {
+            self.actions.iter_mut().filter(|item| *item == line).for_each(|item| item.is_silent = true);
+        }
         self.examined.iter_mut().for_each(|item| item.is_silent = is_shown(item));
         [
             block(markup::CHANGED, "", self.changed),

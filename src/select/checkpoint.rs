@@ -85,22 +85,22 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
 
     let mut quoted: Vec<_> = dialogue.quoted().collect();
     let said = dialogue.into_items();
-    let (mut items, mut shown) = (Vec::new(), Vec::new());
+    let mut chosen = working_set::Chosen::default();
     if contents.has_working_set {
         let mut so_far = summary.map_or(String::new(), |summary| summary.text.clone() + "\n");
         said.iter().chain(evidence.items()).for_each(|item| item.write(&mut writer.ranks, &mut so_far));
         quoted.extend(evidence.whole_commands(&reading, &so_far));
         order::sort_by(&mut quoted, |id| [id.entry, id.part]);
         let scope = Scope { cut, kept: &kept, quoted: &quoted, in_prompt: &so_far, only_files: None };
-        (items, shown) = working_set::choose(inputs, state, &reading, &files, &scope, budget);
+        chosen = working_set::choose(inputs, state, &reading, &files, &scope, budget);
     }
     let is_shown = |line: &Item| {
         let line = line.text(&mut writer.ranks);
-        shown
-            .iter()
-            .any(|&file| line.strip_prefix("- ").is_some_and(|path| path.trim_end() == files.list[file].shown_path))
+        let path = line.strip_prefix("- ").map(str::trim_end);
+        chosen.files.iter().any(|&file| path == Some(&files.list[file].shown_path))
     };
-    items.extend(evidence.into_items(is_shown));
+    let mut items = chosen.items;
+    items.extend(evidence.into_items(is_shown, &[chosen.parts, quoted].concat()));
     items.extend(said);
     Passage::of(&items)
 }

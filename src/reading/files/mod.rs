@@ -174,9 +174,10 @@ impl<'t> Files<'t> {
 
     /// A file that the record showed with a caution is left out, since the caution's cause is no longer at hand.
     fn take_carried(&mut self, id: PartId, record: &'t str) {
-        for block in
-            markup::blocks(record).filter(|block| block.name == markup::FILE && !block.body.contains(markup::CAUTION))
-        {
+        let is_sure = |block: &markup::Block| {
+            !block.attributes.ends_with(markup::UNSURE) && !block.body.contains(markup::CAUTION)
+        };
+        for block in markup::blocks(record).filter(|block| block.name == markup::FILE && is_sure(block)) {
             let Some(path) = block.attributes.split('"').nth(1) else { continue };
             let file = self.file("", path, id);
             let lines = super::intent::lines_of(block.body.trim_end_matches('\n'));
@@ -191,9 +192,9 @@ impl<'t> Files<'t> {
 
     fn apply(&mut self, index: usize, action: &Action<'t>, is_likely: bool, needs_text: bool) {
         let intent = &action.intent;
-        if matches!(intent.tool, Tool::Shell | Tool::Program) && !intent.only_looks {
+        if matches!(intent.tool, Tool::Shell | Tool::Program) && !intent.spares_files {
             let command = plain::head(intent.command, 20_000);
-            self.doubt(index, |file| intent.sweeps || plain::contains(command, file_name(&file.resolved)));
+            self.doubt(index, |file| intent.sweeps || paths::is_named_in(command, &file.resolved));
         }
         // A tool that is given a brief, such as another agent, may change any file that either side mentions.
         if action.states_plan() && !action.sounds_standing() && action.yields == Yield::Report {
@@ -205,7 +206,7 @@ impl<'t> Files<'t> {
                 .map(|text| plain::head(text, 20_000))
                 .take(16)
                 .collect();
-            self.doubt(index, |file| texts.iter().any(|text| plain::contains(text, file_name(&file.resolved))));
+            self.doubt(index, |file| texts.iter().any(|text| paths::is_named_in(text, &file.resolved)));
         }
         for touch in &intent.touches {
             let file = self.file(intent.directory, touch.path, action.call);

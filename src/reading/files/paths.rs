@@ -14,6 +14,14 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+/// Whether a command or a brief may be about the file. A name such as `go` or `core` is also a word, so deep in a
+/// folder it counts only after a slash.
+pub fn is_named_in(words: &str, path: &str) -> bool {
+    let name = file_name(path);
+    let is_word = name.bytes().all(|byte| byte.is_ascii_lowercase()) && name.len() < path.len() && !is_absolute(path);
+    text::contains(words, if is_word { &path[path.len() - name.len() - 1..] } else { name })
+}
+
 /// With forward slashes, and without `.` and `..`.
 fn joined(directory: &str, path: &str) -> String {
     let directory = if is_absolute(path) { "" } else { directory };

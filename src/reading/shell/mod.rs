@@ -22,12 +22,12 @@ const LOOKING_GIT: &[&str] =
 const BOOKKEEPING_GIT: &[&str] =
     &["add", "commit", "push", "fetch", "branch", "tag", "remote", "config", "worktree", "ls-remote"];
 /// Words that suggest a tool which rewrites files on its own. A wrong guess only adds a caution.
-const SWEEPING: &[&str] =
-    &["fmt", "format", "fix", "--write", "prettier", "black", "generate", "codemod", "patch", "unzip", "rsync"];
+const FORMATTING: &[&str] = &["fmt", "format", "fix", "--write", "prettier", "black"];
+const SWEEPING: &[&str] = &["generate", "codemod", "patch", "unzip", "rsync"];
 
 pub fn read<'t>(line: &'t str, intent: &mut Intent<'t>) {
     (intent.tool, intent.command, intent.only_looks) = (Tool::Shell, line, true);
-    intent.key = Hash::passing(intent.directory);
+    (intent.spares_files, intent.key) = (true, Hash::passing(intent.directory));
     read_script(line, intent, true);
 }
 
@@ -35,6 +35,7 @@ fn read_script<'t>(script: &'t str, intent: &mut Intent<'t>, may_nest: bool) {
     let mut commands = syntax::parse(script);
     if commands.len() >= MOST_COMMANDS {
         (intent.only_looks, intent.sweeps, intent.key) = (false, true, Hash::passing(script));
+        intent.spares_files = false;
         intent.prints.push(Print::Unknown);
     }
     for command in &mut commands {
@@ -84,11 +85,29 @@ fn asks_in_place(word: &str) -> bool {
     letters.starts_with('i') || word.starts_with("--in-place")
 }
 
+/// A formatter that is given a list of files changes only those.
+fn may_sweep(words: &[&str]) -> bool {
+    let has_sign = |word: &str, signs: &[&str]| word.len() < 40 && signs.iter().any(|sign| text::contains(word, sign));
+    let is_file = |word: &&&str| {
+        let ending = word.rsplit_once('.').filter(|(stem, _)| !stem.is_empty() && !stem.ends_with('/'));
+        is_plain_path(word)
+            && ending.is_some_and(|(_, ending)| (1..=5).contains(&ending.len()) && !ending.contains('/'))
+    };
+    let (rest, files) = words.split_at(words.len() - words.iter().rev().take_while(is_file).count());
+    let is_formatter = |word: &&str| has_sign(word, FORMATTING) && !word.contains('.');
+    let ends_with_files =
+        !files.is_empty() && rest.last().is_some_and(|last| is_formatter(last) || ["-w", "-i"].contains(last));
+    if ends_with_files && rest.iter().any(is_formatter) && rest.iter().all(|word| !word.contains(['.', '/'])) {
+        return rest.iter().any(|word| has_sign(word, SWEEPING));
+    }
+    words.iter().any(|word| has_sign(word, FORMATTING) || has_sign(word, SWEEPING))
+}
+
 fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
     let (program, operands) = (program(command), operands(command));
     let has = |options: &[&str]| command.words.iter().any(|word| options.iter().any(|option| word.starts_with(option)));
     let mut touched = Vec::new();
-    let mut looks = false;
+    let (mut looks, mut keeps_books) = (false, false);
     match (program, &operands[..]) {
         ("cd", [directory]) if intent.touches.is_empty() && intent.directory.is_empty() => {
             (intent.directory, looks) = (directory, true)
@@ -103,7 +122,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         ("cp", [_, .., target]) => touched.push((target, Effect::Removes)),
         ("tee", [_, ..]) => touched.extend(operands.iter().map(|file| (*file, Effect::Changes))),
         ("git", [verb, ..]) if LOOKING_GIT.contains(verb) => looks = true,
-        ("git", [verb, ..]) if BOOKKEEPING_GIT.contains(verb) => {}
+        ("git", [verb, ..]) if BOOKKEEPING_GIT.contains(verb) => keeps_books = true,
         ("git", ["checkout" | "switch", _]) if has(&["-b", "-c"]) => {}
         ("git", _) => intent.sweeps = true,
         ("awk", _) if has(&["-i"]) => {}
@@ -114,10 +133,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         ("tar" | "7z" | "hg" | "svn" | "jj", _) => intent.sweeps = true,
         ("find", _) if has(&["-delete", "-exec"]) => intent.sweeps = true,
         _ if program.is_empty() || SILENT.contains(&program) || LOOKING.contains(&program) => looks = true,
-        _ => {
-            let is_sweeping = |word: &&str| word.len() < 40 && SWEEPING.iter().any(|sign| text::contains(word, sign));
-            intent.sweeps |= command.words.iter().any(is_sweeping);
-        }
+        _ => intent.sweeps |= may_sweep(&command.words),
     }
     if let Some(path) = command.output.filter(|path| !path.starts_with("/dev/")) {
         let effect = match command.here_document {
@@ -128,6 +144,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         touched.push((path, effect));
     }
     intent.only_looks &= looks && touched.is_empty();
+    intent.spares_files &= (looks || keeps_books) && touched.is_empty();
     for (path, effect) in touched {
         if is_plain_path(path) {
             intent.touches.push(Touch { path, effect });
@@ -218,6 +235,18 @@ mod tests {
         assert!(
             matches!(&write.touches[..], [Touch { path: "b.py", effect: Effect::Writes(lines) }] if *lines == ["rm -rf app"])
         );
+    }
+
+    #[test]
+    fn a_formatter_sweeps_unless_it_is_given_its_files() {
+        for line in ["gofmt -w a.go lib/b.go", "npx prettier --write src/a.ts", "black a.py"] {
+            assert!(!intent(line).sweeps, "{line}");
+        }
+        for line in
+            ["gofmt -w .", "black src a.py", "eslint --fix -c rules.json", "node fix.js all.json", "go fmt ./..."]
+        {
+            assert!(intent(line).sweeps, "{line}");
+        }
     }
 
     #[test]

@@ -3,12 +3,14 @@
 use super::pool::{Kind, Pool, Source};
 use super::signs::Reader;
 use super::{USUAL_BAR, weights};
+use crate::base::text;
 
 /// Choosing needs only a rough size.
 const BYTES_A_TOKEN: f32 = 3.6;
 /// In tokens: a source's label, and the mark for a gap. A gap in a file counts for more than it takes, since a file in
 /// one piece is easier to work from.
 const LABEL: f32 = 32.0;
+const OUTLINE_LABEL: f32 = 32.0;
 const GAP: f32 = 5.0;
 const GAP_IN_FILE: f32 = 90.0;
 /// A name by itself says less than one in its line, so it has to be this much likelier to be needed.
@@ -34,17 +36,29 @@ pub struct Choice {
     pub served: f32,
 }
 
+impl Choice {
+    /// Whether any of its text is kept.
+    pub fn shows(&self, source: &Source) -> bool {
+        self.is_kept[source.chunks.clone()].contains(&true)
+    }
+}
+
 fn tokens(bytes: usize) -> f32 {
     bytes as f32 / BYTES_A_TOKEN
 }
 
-/// A figure with its unit, or a word run into a terminal's colour code, means nothing away from its line.
+/// A figure with its unit, a date, a diff's range or a word run into a colour code means nothing away from its line.
 fn is_idle(name: &str) -> bool {
     let rest = name.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     let is_unit =
         rest.len() <= 2 && !rest.is_empty() && (name.len() < 7 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let is_coloured = name.len() - rest.len() <= 2 && rest.starts_with('m');
-    rest.len() < name.len() && (is_unit || is_coloured)
+    let is_range = text::contains(name, "..");
+    let is_time = name.len() >= 10
+        && rest.starts_with('-')
+        && name.len() - rest.len() == 4
+        && rest.bytes().all(|byte| b"0123456789-TZ.".contains(&byte));
+    rest.len() < name.len() && (is_unit || is_coloured) || is_range || is_time
 }
 
 impl Worth {
@@ -82,6 +96,10 @@ impl Worth {
             } else {
                 0.0
             };
+            // Closing brackets and blank lines are of no use by themselves.
+            if chunk.distinct == 0 && source.kind == Kind::File {
+                return floor;
+            }
             let new = if chunk.distinct == 0 { 1.0 } else { chunk.new as f32 / chunk.distinct as f32 };
             self.chunks[index].max(floor) * new
         })
@@ -137,8 +155,8 @@ pub fn choose(pool: &Pool, worth: &Worth, bar: f32) -> Choice {
             .filter(is_wanted)
             .map(|&(place, chance)| chance - name_cost(place))
             .sum();
-        if gain > bar * LABEL || choice.is_kept[source.chunks.clone()].contains(&true) {
-            choice.tokens += LABEL;
+        if gain > bar * OUTLINE_LABEL || choice.shows(source) {
+            choice.tokens += if choice.shows(source) { LABEL } else { OUTLINE_LABEL };
             for index in source.chunks.clone() {
                 choice.outline[index] = worth.names[index].iter().filter(is_wanted).map(|(place, _)| *place).collect();
                 choice.tokens += choice.outline[index]

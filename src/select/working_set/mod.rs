@@ -52,10 +52,11 @@ fn bar(inputs: &Inputs, state: &State) -> f32 {
 }
 
 #[derive(Default)]
-struct Chosen {
-    items: Vec<Item>,
-    /// The files that it shows text of.
-    files: Vec<usize>,
+pub(super) struct Chosen {
+    pub items: Vec<Item>,
+    /// The files that it shows text of, and the other parts that it shows from their start.
+    pub files: Vec<usize>,
+    pub parts: Vec<PartId>,
     /// How many later steps it is expected to serve.
     served: f32,
 }
@@ -66,11 +67,12 @@ fn best(inputs: &Inputs, reading: &Reading, files: &Files, scope: &Scope, budget
     let pool = Pool::gather(reading, files, scope);
     let worth = Worth::of(&pool, &signs::Reader::new(&pool, reading, files));
     let mut writer = Writer::new(inputs.transcript);
+    let lead = if scope.only_files.is_some() { "" } else { write::FILES_LEAD };
     for _ in 0..TRIES {
         let choice = choose::choose(&pool, &worth, bar);
         let mut excess = choice.tokens / budget.tokens.max(1) as f32;
         if excess <= 1.0 {
-            let items = write::Page { inputs, reading, files, pool: &pool, choice: &choice }.items(&mut writer);
+            let items = write::Page { inputs, reading, files, pool: &pool, choice: &choice, lead }.items(&mut writer);
             let bytes: usize = items.iter().map(Item::stored_bytes).sum();
             excess = bytes as f32 / budget.bytes.max(1) as f32;
             // Counting is worth its time only if the rough size is close to the limit.
@@ -79,9 +81,17 @@ fn best(inputs: &Inputs, reading: &Reading, files: &Files, scope: &Scope, budget
                 excess = excess.max(tokens as f32 / budget.tokens.max(1) as f32);
             }
             if excess <= 1.0 {
-                let is_shown = |source: &&pool::Source| choice.is_kept[source.chunks.clone()].contains(&true);
-                let files = pool.sources.iter().filter(is_shown).filter_map(|source| source.file).collect();
-                return Chosen { items, files, served: choice.served };
+                let files = pool
+                    .sources
+                    .iter()
+                    .filter(|source| choice.shows(source))
+                    .filter_map(|source| source.file)
+                    .collect();
+                let is_begun = |source: &&pool::Source| {
+                    source.file.is_none() && !source.chunks.is_empty() && choice.is_kept[source.chunks.start]
+                };
+                let parts = pool.sources.iter().filter(is_begun).map(|source| source.id).collect();
+                return Chosen { items, files, parts, served: choice.served };
             }
         }
         bar *= excess.clamp(1.12, 2.0);
@@ -96,16 +106,8 @@ pub(super) fn choose(
     files: &Files,
     scope: &Scope,
     budget: Budget,
-) -> (Vec<Item>, Vec<usize>) {
-    let chosen = best(
-        inputs,
-        reading,
-        files,
-        scope,
-        budget.less(Budget { tokens: 0, bytes: REMINDER_BYTES }),
-        bar(inputs, state),
-    );
-    (chosen.items, chosen.files)
+) -> Chosen {
+    best(inputs, reading, files, scope, budget.less(Budget { tokens: 0, bytes: REMINDER_BYTES }), bar(inputs, state))
 }
 
 /// An edit makes the rest of its file likely to be needed, and adding that text after it breaks no cache.
@@ -145,7 +147,7 @@ pub fn reminder(
     let budget = Budget { tokens, bytes: checkpoint.spare_bytes().saturating_sub(200) };
     let Chosen { mut items, served, .. } =
         best(inputs, &reading, &files, &scope, budget, bar(inputs, state) * NOTE_MARKUP);
-    *items.first_mut()? = Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into());
+    items.insert(0, Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into()));
     (served >= LEAST_STEPS_SERVED).then(|| Passage::of(&items))
 }
 
