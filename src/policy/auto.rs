@@ -19,8 +19,6 @@ use crate::state::Cause;
 const LEAST_SAVING: u32 = 3000;
 /// How far a rewrite may put the run's bill above that of never compacting, as a share of it.
 const LARGEST_BET: f64 = 0.1;
-/// How many times the cost of a rewrite it waits for, at usual prices.
-const PATIENCE: f64 = 1.2;
 /// A cheap cache makes it wait up to this many times as long.
 const MOST_PATIENCE: f64 = 4.0;
 /// Less once the cache is lost, since no later moment will be as cheap.
@@ -34,7 +32,7 @@ const NEAR: f64 = 0.7;
 
 /// The most that reports and actions take, since what is beyond that competes in the working set.
 const REPORT_TOKENS: u32 = 3000;
-const ACTION_TOKENS: u32 = 2500;
+const ACTION_TOKENS: u32 = 2000;
 
 pub struct Auto;
 
@@ -142,8 +140,7 @@ impl Prices {
         let rent = from_nano(state.pacing.rent) + waste;
         // Text that stays is of some use, which outweighs more of its rent the cheaper the cache is.
         let most_patience = if self.is_cache_lost { MOST_PATIENCE_UNCACHED } else { MOST_PATIENCE };
-        let patience = PATIENCE
-            * (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, most_patience)
+        let patience = (USUAL_CARRYING_SHARE / costs.carrying_share()).clamp(1.0, most_patience)
             * retention_factor(situation.inputs.settings);
         // A run may end at any turn, so a rewrite may only ever put it a little behind never having compacted.
         let (spent, uncompacted) = state.tally.bills();

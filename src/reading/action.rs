@@ -100,6 +100,7 @@ impl<'t> Action<'t> {
         // A person can answer any call, by refusing it with a message.
         let may_be_spoken = was_refused || matches!(self.intent.tool, Tool::Other | Tool::File);
         match self.intent.tool {
+            Tool::Other if self.exit_code.is_some() && prose_share(self.output) < MOSTLY_PROSE => Yield::Bulk,
             _ if may_be_spoken && prose_share(self.output) >= SOME_PROSE => Yield::Report,
             Tool::Other => Yield::Data,
             _ => Yield::Bulk,

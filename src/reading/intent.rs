@@ -96,6 +96,8 @@ impl Effect<'_> {
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Remark,
+    /// On how long the harness waits, or how much it returns.
+    Limit,
     Directory,
     Path,
     Command,
@@ -114,8 +116,10 @@ fn purpose(field: &Field) -> Purpose {
     }
     let is_path = !field.value.is_empty() && field.value.len() < LONGEST_PATH && !field.value.contains('\n');
     match key.as_str() {
-        "description" | "justification" | "explanation" | "activeform" | "prefixrule" | "timeout" | "timeoutms"
-        | "yieldtimems" | "maxoutputtokens" => Purpose::Remark,
+        "description" | "justification" | "explanation" | "activeform" | "prefixrule" | "timeout" | "timeoutms" => {
+            Purpose::Remark
+        }
+        "yieldtimems" | "maxoutputtokens" => Purpose::Limit,
         "workdir" | "cwd" | "workingdirectory" if is_path => Purpose::Directory,
         "paths" | "files" | "filename" if is_path => Purpose::Path,
         key if is_path && (key.ends_with("path") || key.ends_with("file")) => Purpose::Path,
@@ -176,7 +180,8 @@ impl<'t> Intent<'t> {
             intent.read_paths(name, command, &fields);
         }
         // For other tools a description may be the very thing that is sent.
-        let is_remark = |purpose: Purpose| purpose == Purpose::Remark && intent.tool != Tool::Other;
+        let is_remark =
+            |purpose: Purpose| purpose == Purpose::Limit || purpose == Purpose::Remark && intent.tool != Tool::Other;
         intent.arguments = fields.iter().filter(|(purpose, _)| !is_remark(*purpose)).map(|(_, field)| *field).collect();
         if intent.tool != Tool::Shell {
             let hashes = intent.arguments.iter().map(|field| Hash::passing(field.key).then(Hash::passing(field.value)));

@@ -95,6 +95,11 @@ pub fn open<'t>(result: &'t Part, intent: &Intent) -> Opened<'t> {
     if intent.tool != Tool::Other && !(intent.tool == Tool::File && intent.only_looks) {
         let (inner, code) = strip_envelope(body, intent.command);
         (body, exit_code) = (inner, exit_code.or(code));
+    } else if intent.tool == Tool::Other && body.lines().take(ENVELOPE_LINES).any(|line| line == "Output:") {
+        // A tool that waits for a command answers in the same envelope.
+        if let (inner, code @ Some(_)) = strip_envelope(body, "") {
+            (body, exit_code) = (inner, code);
+        }
     }
     let outcome = match (exit_code, verdict) {
         _ if result.result().is_some_and(|link| link.failed) => Outcome::Failed,

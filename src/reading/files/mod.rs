@@ -197,7 +197,8 @@ impl<'t> Files<'t> {
             self.doubt(index, |file| intent.sweeps || paths::is_named_in(command, &file.resolved));
         }
         // A tool that is given a brief, such as another agent, may change any file that either side mentions.
-        if action.states_plan() && !action.sounds_standing() && action.yields == Yield::Report {
+        let is_fetch = || intent.arguments.iter().any(|field| field.key == "url");
+        if action.yields == Yield::Report && action.states_plan() && !action.sounds_standing() && !is_fetch() {
             let texts: Vec<_> = intent
                 .arguments
                 .iter()
@@ -298,6 +299,11 @@ impl<'t> Files<'t> {
         self.doubt(index, |file| file.resolved != target && paths::may_be_within(&file.resolved, &target));
         if !is_believed {
             self.list[place].doubts.push(Doubt::MayHaveChanged(index));
+            // That it is gone cannot be stated, but it is too likely for the text to be worth showing.
+            if matches!(effect, Effect::Removes) && is_shell && action.result.is_some() && !raises_doubt(action.output)
+            {
+                self.list[place].text = FileText::default();
+            }
             return self.note_attempt(index);
         }
         let file = &mut self.list[place];

@@ -10,11 +10,8 @@ const BYTES_A_TOKEN: f32 = 3.6;
 /// In tokens: a source's label, and the mark for a gap. A gap in a file counts for more than it takes, since a file in
 /// one piece is easier to work from.
 const LABEL: f32 = 32.0;
-const OUTLINE_LABEL: f32 = 32.0;
 const GAP: f32 = 5.0;
 const GAP_IN_FILE: f32 = 90.0;
-/// A name by itself says less than one in its line, so it has to be this much likelier to be needed.
-const BARE_NAME_MARKUP: f32 = 2.0;
 /// Blind steps hardly register what a look-up found, so this is set by reading the records of support and research runs:
 /// the start of an answer stays for about this many turns at the usual bar.
 const ANSWER_TURNS: f32 = 60.0;
@@ -99,6 +96,8 @@ impl Worth {
             // Closing brackets and blank lines are of no use by themselves.
             if chunk.distinct == 0 && source.kind == Kind::File {
                 return floor;
+            } else if pool.rows[chunk.rows.clone()].iter().all(|row| row.text.trim_ascii().is_empty()) {
+                return 0.0;
             }
             let new = if chunk.distinct == 0 { 1.0 } else { chunk.new as f32 / chunk.distinct as f32 };
             self.chunks[index].max(floor) * new
@@ -113,7 +112,7 @@ pub fn choose(pool: &Pool, worth: &Worth, bar: f32) -> Choice {
         outline: vec![Vec::new(); pool.chunks.len()],
         ..Choice::default()
     };
-    let name_cost = |place: usize| bar * BARE_NAME_MARKUP * (tokens(pool.usage.names[place].text.len()) + 1.0);
+    let name_cost = |place: usize| bar * (tokens(pool.usage.names[place].text.len()) + 1.0);
     let mut is_shown = vec![false; pool.usage.names.len()];
     let mut labelled = Vec::new();
     for source in &pool.sources {
@@ -132,6 +131,7 @@ pub fn choose(pool: &Pool, worth: &Worth, bar: f32) -> Choice {
         kept += gap / 2.0;
         // The first piece needs no gap of its own.
         if out.max(kept) <= bar * LABEL - gap / 2.0 || out.max(kept) <= 0.0 {
+            labelled.extend(source.kind.is_agents().then_some(source));
             continue;
         }
         let mut is_kept = kept > out;
@@ -155,8 +155,9 @@ pub fn choose(pool: &Pool, worth: &Worth, bar: f32) -> Choice {
             .filter(is_wanted)
             .map(|&(place, chance)| chance - name_cost(place))
             .sum();
-        if gain > bar * OUTLINE_LABEL || choice.shows(source) {
-            choice.tokens += if choice.shows(source) { LABEL } else { OUTLINE_LABEL };
+        let label = if source.kind.is_agents() && !choice.shows(source) { 0.0 } else { LABEL };
+        if gain > bar * label || choice.shows(source) {
+            choice.tokens += label;
             for index in source.chunks.clone() {
                 choice.outline[index] = worth.names[index].iter().filter(is_wanted).map(|(place, _)| *place).collect();
                 choice.tokens += choice.outline[index]

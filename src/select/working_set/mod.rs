@@ -22,10 +22,8 @@ use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
-/// This and the markup below were chosen on recorded runs; see `docs/benchmarks.md`.
-const USUAL_BAR: f32 = 5.5e-5;
-/// A note has less time than the record to pay for being written.
-const NOTE_MARKUP: f32 = 1.3;
+/// It was chosen on recorded runs; see `docs/benchmarks.md`.
+const USUAL_BAR: f32 = 7e-5;
 const LEAST_STEPS_SERVED: f32 = 0.02;
 /// The record leaves this much of a checkpoint's stored bytes to its reminders.
 const REMINDER_BYTES: usize = 2500;
@@ -145,8 +143,7 @@ pub fn reminder(
     let scope =
         Scope { cut: checkpoint.upto, kept: &kept, quoted: &[], in_prompt: &in_prompt, only_files: Some(&edited) };
     let budget = Budget { tokens, bytes: checkpoint.spare_bytes().saturating_sub(200) };
-    let Chosen { mut items, served, .. } =
-        best(inputs, &reading, &files, &scope, budget, bar(inputs, state) * NOTE_MARKUP);
+    let Chosen { mut items, served, .. } = best(inputs, &reading, &files, &scope, budget, bar(inputs, state));
     items.insert(0, Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into()));
     (served >= LEAST_STEPS_SERVED).then(|| Passage::of(&items))
 }

@@ -40,6 +40,13 @@ pub enum Kind {
     UserWords,
 }
 
+impl Kind {
+    /// Whether the agent wrote it. The names that stand in for such texts are listed together, with no label.
+    pub fn is_agents(self) -> bool {
+        matches!(self, Kind::Call | Kind::Attempt | Kind::AgentWords)
+    }
+}
+
 pub struct Source {
     pub kind: Kind,
     pub id: PartId,
@@ -281,7 +288,7 @@ impl<'t> Pool<'t> {
                 (chunk.distinct, line.is_offered) = (chunk.distinct + 1, true);
             }
             for name in names(row.text) {
-                let is_counted = matches!(source.kind, Kind::Call | Kind::Attempt | Kind::AgentWords | Kind::UserWords);
+                let is_counted = source.kind.is_agents() || source.kind == Kind::UserWords;
                 let place = self.usage.note_name(
                     name,
                     Within::Output,
@@ -339,10 +346,14 @@ fn offer_of<'t>(action: &Action<'t>, id: PartId, place: usize, files: &Files<'t>
             Tool::Shell | Tool::Program => Some((Kind::Call, rows_of(action.intent.command))),
             // The label of its result, and the list of actions, say as much.
             Tool::Search | Tool::Other if fits_label() => None,
-            Tool::Search | Tool::Other => Some((
-                Kind::Call,
-                action.intent.arguments.iter().take(200).flat_map(|field| rows_of(field.value)).collect(),
-            )),
+            Tool::Search | Tool::Other => {
+                // A mode or a flag says nothing without its key.
+                let values = action.intent.arguments.iter().take(200).map(|field| field.value);
+                let is_telling = |value: &&str| {
+                    value.len() >= 2 * DISTINCT_LINE || value.contains(|letter: char| letter.is_ascii_digit())
+                };
+                Some((Kind::Call, values.filter(is_telling).flat_map(rows_of).collect()))
+            }
             Tool::File => None,
         };
     }

@@ -35,13 +35,15 @@ impl Page<'_, '_> {
         let shown_files = sources().filter(|source| self.choice.shows(source)).filter_map(|source| source.file);
         let cautions = Cautions::of(self.reading, &shown_files.map(|file| &self.files.list[file]).collect::<Vec<_>>());
         let (mut files, mut outputs, mut outlines) = (Vec::new(), Vec::new(), Vec::new());
-        for source in sources() {
+        let is_own_outline = |source: &&Source| source.kind.is_agents() && !self.choice.shows(source);
+        for source in sources().filter(|source| !is_own_outline(source)) {
             match source.file.map(|file| &self.files.list[file]) {
                 _ if !self.choice.shows(source) => outlines.extend(self.outline_alone(source, writer)),
                 Some(file) => files.push(self.file(source, file, &cautions, writer)),
                 None => outputs.push(self.output(source, writer)),
             }
         }
+        outlines.extend(self.own_names(sources().filter(is_own_outline), writer));
         if !files.is_empty() {
             files.insert(0, Item::of_words(Topic::Frame, 0, self.lead.into()));
         }
@@ -98,9 +100,22 @@ impl Page<'_, '_> {
         writer.finish(Topic::Output, source.id.entry)
     }
 
+    fn has_outline(&self, source: &Source) -> bool {
+        !self.choice.outline[source.chunks.clone()].iter().all(Vec::is_empty)
+    }
+
+    fn own_names<'s>(&self, sources: impl Iterator<Item = &'s Source>, writer: &mut Writer) -> Option<Item> {
+        let mut sources = sources.filter(|source| self.has_outline(source)).peekable();
+        let entry = sources.peek()?.id.entry;
+        writer.words("- your own calls and messages:");
+        sources.for_each(|source| self.outline(source, source.chunks.clone(), "", writer));
+        writer.words("\n");
+        Some(writer.finish(Topic::Output, entry))
+    }
+
     /// One line for a source of which no text is kept, if it has an outline.
     fn outline_alone(&self, source: &Source, writer: &mut Writer) -> Option<Item> {
-        if self.choice.outline[source.chunks.clone()].iter().all(Vec::is_empty) {
+        if !self.has_outline(source) {
             return None;
         }
         let reference = self.inputs.reference(source.id.entry);
@@ -108,8 +123,6 @@ impl Page<'_, '_> {
             (Some(file), _) => {
                 writer.echo(&format!("- {}", markup::attribute(&file.shown_path, 400)), &[(file.named_in, file.path)])
             }
-            (_, Kind::Call | Kind::Attempt) => writer.words(&format!("- {reference} your call")),
-            (_, Kind::AgentWords) => writer.words(&format!("- {reference} your message")),
             (_, Kind::UserWords) => writer.words(&format!("- {reference} the user's message")),
             _ => self.write_label(source, &format!("- {}", self.label(source, OUTLINE_LABEL_BYTES).1), writer),
         }
