@@ -6,8 +6,9 @@
 
 use context_compactor::base::json::Node;
 use context_compactor::engine::{Engine, Step};
-use context_compactor::reading::files::{Doubt, File, Files, Stretch};
-use context_compactor::reading::{Reading, Yield};
+use context_compactor::reading::files::{Doubt, File, Files, Line, Stretch};
+
+use context_compactor::reading::{Reading, Voice, Yield, voice};
 use context_compactor::settings::{Counting, Options, Request, Settings};
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
@@ -16,6 +17,9 @@ use serde_json::{Value, json};
 struct Figures {
     compared: usize,
     wrong: usize,
+    /// The same, for lines that the agent saw since the user last spoke. In between, a user may edit files unseen.
+    compared_in_turn: usize,
+    wrong_in_turn: usize,
     files_shown: usize,
     pieces: usize,
 }
@@ -26,7 +30,7 @@ fn engine(file: &Value) -> Engine {
 }
 
 /// The lines that we held and that a read should have shown, each with whether it did.
-fn compare<'f>(held: &'f File, read: &Stretch) -> Vec<(&'f str, bool)> {
+fn compare<'f, 't>(held: &'f File<'t>, read: &Stretch) -> Vec<(&'f Line<'t>, bool)> {
     let got: FxHashSet<_> = read.lines.iter().map(|line| line.text.trim_end()).collect();
     let is_whole = read.first == Some(1) && read.is_last;
     let covers = |number: Option<u32>| {
@@ -36,11 +40,11 @@ fn compare<'f>(held: &'f File, read: &Stretch) -> Vec<(&'f str, bool)> {
                 .is_some_and(|(number, first)| (first..first + read.lines.len() as u32).contains(&number))
     };
     let lines = held.text.stretches.iter().flat_map(|stretch| {
-        (0..).zip(&stretch.lines).map(|(nth, line)| (stretch.first.map(|first| first + nth), line.text.trim_end()))
+        (0..).zip(&stretch.lines).map(|(nth, line)| (stretch.first.map(|first| first + nth), line))
     });
     lines
-        .filter(|(number, line)| covers(*number) && !line.is_empty())
-        .map(|(_, line)| (line, got.contains(line)))
+        .filter(|(number, line)| covers(*number) && !line.text.trim_end().is_empty())
+        .map(|(_, line)| (line, got.contains(line.text.trim_end())))
         .collect()
 }
 
@@ -51,6 +55,7 @@ fn add_agreement(name: &str, file: &Value, figures: &mut Figures, prints_misses:
     let reading = Reading::of(transcript, 0..transcript.len(), settings);
     for action in reading.actions.iter().filter(|action| action.yields == Yield::FileText) {
         let Some(result) = action.result else { continue };
+        let user_spoke = (0..action.call.entry).rfind(|&entry| voice(transcript, entry) == Voice::User);
         let before = Files::replay(&reading, action.call.entry, None);
         let step = Reading::of(transcript, action.call.entry..result.entry + 1, settings);
         let Some(alone) = step.action(action.call) else { continue };
@@ -69,6 +74,9 @@ fn add_agreement(name: &str, file: &Value, figures: &mut Figures, prints_misses:
             let lines: Vec<_> = own.flat_map(|read| compare(held, read)).collect();
             let wrong: Vec<_> = lines.iter().filter(|(_, agrees)| !agrees).collect();
             (figures.compared, figures.wrong) = (figures.compared + lines.len(), figures.wrong + wrong.len());
+            let is_in_turn = |(line, _): &&(&Line, bool)| Some(line.source.entry) > user_spoke;
+            figures.compared_in_turn += lines.iter().filter(is_in_turn).count();
+            figures.wrong_in_turn += wrong.iter().copied().filter(is_in_turn).count();
             if let (Some((line, _)), true) = (wrong.first(), prints_misses) {
                 println!(
                     "{} of {} {name} {} {}: {:.60}",
@@ -76,7 +84,7 @@ fn add_agreement(name: &str, file: &Value, figures: &mut Figures, prints_misses:
                     lines.len(),
                     action.call.entry,
                     action.brief(120),
-                    line
+                    line.text
                 );
             }
         }
@@ -116,7 +124,10 @@ fn main() {
         );
         add_pieces(&file, &mut figures);
     }
-    let Figures { compared, wrong, files_shown, pieces } = figures;
-    println!("{:.2}% of {compared} lines agree", 100.0 - 100.0 * wrong as f64 / compared as f64);
+    let Figures { compared, wrong, compared_in_turn, wrong_in_turn, files_shown, pieces } = figures;
+    let agreeing =
+        |wrong: usize, of: usize| format!("{:.2}% of {of} lines agree", 100.0 - 100.0 * wrong as f64 / of as f64);
+    println!("{}", agreeing(wrong, compared));
+    println!("{} where the user has not spoken in between", agreeing(wrong_in_turn, compared_in_turn));
     println!("{:.2} pieces for each of {files_shown} files shown", pieces as f64 / files_shown as f64);
 }

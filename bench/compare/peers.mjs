@@ -14,6 +14,8 @@ import { textOf } from './chat.mjs';
 
 const KEPT_RESULTS = 3;
 const SUMMARY_NAME = 'summary';
+/** CliffCompaction's limits, in characters. */
+const [CALL_START, SHORT_RESULT] = [150, 500];
 
 function inputOf({ function: { arguments: text } }) {
   try {
@@ -53,6 +55,12 @@ function toUiMessages(messages) {
   return messages.flatMap(({ role, name, content, tool_calls: calls = [] }, index) =>
     role === 'tool' ? [] : { id: name === SUMMARY_NAME ? `compaction_${index}` : String(index), role, parts: [{ type: 'text', text: content }, ...calls.map(toolPart)] },
   );
+}
+
+/** What CliffCompaction keeps of an old message. */
+function truncated({ role, content, tool_calls: calls = [] }) {
+  if (role === 'tool' && content.length > SHORT_RESULT) return [];
+  return [content, ...calls.map((call) => `${call.function.name} ${call.function.arguments.slice(0, CALL_START)}`)].filter(Boolean);
 }
 
 /** @type {Record<string, Peer>} */
@@ -101,5 +109,15 @@ export const PEERS = {
     while (messages[end]?.role === 'tool') end++;
     const head = messages.slice(0, Number(range.fromMessageId)).filter(({ name }) => name !== SUMMARY_NAME);
     return [...head, { role: 'assistant', name: SUMMARY_NAME, content: range.summary }, ...messages.slice(end)];
+  },
+
+  // It is a Python proxy, so this follows the rule in its paper, arXiv 2609.26779.
+  async CliffCompaction(messages, { keepTokens, count }) {
+    const first = messages.findIndex(({ role }) => role === 'user') + 1;
+    const stepStarts = [...messages.keys()].filter((at) => at >= first && messages[at].role === 'assistant');
+    const cut = stepStarts.find((at) => count(messages.slice(at)) <= keepTokens) ?? stepStarts.at(-1) ?? first;
+    const lines = messages.slice(first, cut).filter(({ name }) => name !== SUMMARY_NAME).flatMap(truncated);
+    if (lines.length === 0) return messages;
+    return [...messages.slice(0, first), { role: 'user', name: SUMMARY_NAME, content: lines.join('\n') }, ...messages.slice(cut)];
   },
 };

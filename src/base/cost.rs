@@ -62,6 +62,12 @@ impl CostModel {
         self.bill(input, 0, Some(0)) + self.output(input, output)
     }
 
+    /// A call that adds `input` tokens to a prefix which the cache should hold.
+    pub fn call_after(&self, prefix: u32, input: u32, output: u32) -> f64 {
+        let tokens = prefix.saturating_add(input);
+        self.request(tokens, prefix) + self.output(tokens, output)
+    }
+
     pub fn output(&self, input: u32, output: u32) -> f64 {
         f64::from(output) * self.prices.output * self.factors(input).1 / 1e6
     }

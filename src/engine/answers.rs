@@ -6,7 +6,7 @@ use crate::base::error::{Code, Result};
 use crate::base::json::Node;
 use crate::formats::usage::Usage;
 use crate::policy::classify::Verdict;
-use crate::settings::PolicyName;
+use crate::settings::{PolicyName, Settings};
 use crate::state::{Backoff, Summary};
 
 /// For how many turns at most a callback is left alone.
@@ -14,20 +14,25 @@ const LONGEST_HOLD: u32 = 4;
 const LONGEST_BACKOFF: u32 = 32;
 
 impl Engine {
-    fn pay_for(&mut self, reply: &Reply, asked_tokens: u32) {
-        let costs = CostModel::new(&self.settings.summary_model, false);
+    /// `prefix` is the size of the call if it went to the agent's own model, over the cached prefix.
+    fn pay_for(&mut self, reply: &Reply, asked_tokens: u32, prefix: Option<u32>) {
+        let costs = match prefix {
+            Some(_) => self.state.costs(&self.settings),
+            None => CostModel::new(&self.settings.summary_model, false),
+        };
+        let replied = self.counter.text(&reply.text);
         self.state.tally.add_callback(match reply.usage {
             Some(usage) => {
                 costs.bill(usage.input, usage.read.unwrap_or(0), usage.written.or(Some(0)))
                     + costs.output(usage.input, usage.output)
             }
             None if reply.failure.is_some() => 0.0,
-            None => costs.call(asked_tokens, self.counter.text(&reply.text)),
+            None => prefix.map_or(costs.call(asked_tokens, replied), |prefix| costs.call_after(prefix, 0, replied)),
         });
     }
 
     pub fn classified(&mut self, reply: &Reply) {
-        self.pay_for(reply, self.call.asked_tokens);
+        self.pay_for(reply, self.call.asked_tokens, None);
         let verdict = Verdict::read(&reply.text);
         self.call.verdict = Some(verdict);
         if verdict.is_none() {
@@ -48,7 +53,13 @@ impl Engine {
     /// Returns the next thing to ask, if the span takes several calls.
     pub fn summarized(&mut self, reply: &Reply) -> Option<Ask> {
         let mut job = self.job.take()?;
-        self.pay_for(reply, job.prompt_tokens(&self.counter));
+        // A model of another name shares no cache with the agent's.
+        let Settings { model, summary_model, .. } = &self.settings;
+        let is_over_prefix = reply.saw_messages && (summary_model.name.is_empty() || summary_model.name == model.name);
+        if job.prefix_tokens.is_some() {
+            self.state.pacing.summarizes_over_prefix = is_over_prefix;
+        }
+        self.pay_for(reply, job.prompt_tokens(&self.counter), job.prefix_tokens.filter(|_| is_over_prefix));
         let progress = job.accept(reply, &self.counter);
         match progress {
             Ok(progress) => {

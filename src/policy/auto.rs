@@ -106,10 +106,9 @@ impl Prices {
         let (before, after) = (gauge.expected(layout.raw), gauge.expected(situation.size_after(plan)));
         let tokens_before = |pieces| gauge.expected(Continuity::tokens_before(inputs, layout, pieces));
         let last = state.last_request();
-        let is_cache_lost = last.is_some_and(|sent| costs.has_expired(now - sent.at as f64) || continuity.head_changed);
+        let is_cache_lost = continuity.is_cache_lost(state, &costs, now);
         let (cached, cached_opening) = match last {
             _ if is_cache_lost => (0, 0),
-            // With nothing known of it, the cache is taken to be warm.
             None => (before, tokens_before(continuity.opening)),
             Some(_) => (tokens_before(continuity.shared), tokens_before(continuity.opening.min(continuity.shared))),
         };
@@ -119,7 +118,7 @@ impl Prices {
             total(layout.live_pieces().iter().rev().take_while(|piece| piece.at >= newest).map(|piece| piece.tokens));
         let is_prepared =
             state.decisions.summary_before(plan.cut).is_some_and(|summary| summary.upto > state.decisions.upto());
-        let summary = if is_prepared { 0.0 } else { summary_cost(situation, plan) };
+        let summary = if is_prepared { 0.0 } else { summary_cost(situation, plan, cached) };
         Prices {
             costs,
             before,
@@ -177,15 +176,19 @@ impl Prices {
     }
 }
 
-fn summary_cost(situation: &Situation, plan: &Plan) -> f64 {
+/// `cached` is how many tokens of the last request the cache still holds.
+fn summary_cost(situation: &Situation, plan: &Plan, cached: u32) -> f64 {
     const INSTRUCTION_TOKENS: u32 = 700;
     /// Of the tokens that leave, about this share is shown to the summariser.
     const SHOWN: f64 = 0.2;
     let settings = situation.inputs.settings;
     let (Some(most), true) = (plan.summary_tokens(), settings.summarizes) else { return 0.0 };
     let earlier = situation.state.decisions.summary_before(plan.cut).map_or(0, |summary| summary.text.len() as u32 / 4);
+    let reply = earlier.max(most / 3);
+    if situation.state.pacing.summarizes_over_prefix && cached > 0 {
+        return situation.state.costs(settings).call_after(cached, INSTRUCTION_TOKENS, reply);
+    }
     // Assumed prices are in no currency, so they cannot be set against real ones.
     let model = if settings.model.prices.is_some() { &settings.summary_model } else { &settings.model };
-    CostModel::new(model, false)
-        .call(INSTRUCTION_TOKENS + earlier + part_of(plan.leaving, SHOWN), earlier.max(most / 3))
+    CostModel::new(model, false).call(INSTRUCTION_TOKENS + earlier + part_of(plan.leaving, SHOWN), reply)
 }

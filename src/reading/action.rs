@@ -171,7 +171,6 @@ impl<'t> Action<'t> {
 
 /// A tool whose name says nothing is shown to read files once an edit quotes what it gave for the same path.
 pub(super) fn recognize_readers(actions: &mut [Action]) {
-    const DISTINCT_LINE: usize = 12;
     let may_read = |action: &Action| {
         action.intent.tool == Tool::Other && action.intent.touches.len() == 1 && action.output.contains('\n')
     };
@@ -181,8 +180,11 @@ pub(super) fn recognize_readers(actions: &mut [Action]) {
             if may_read(action) {
                 latest.insert(touch.path, action);
             } else if let (Effect::Edits(hunks), Some(earlier)) = (&touch.effect, latest.remove(touch.path)) {
-                let mut quoted =
-                    hunks.iter().flat_map(|hunk| &hunk.old).filter(|line| line.trim().len() >= DISTINCT_LINE).take(4);
+                let mut quoted = hunks
+                    .iter()
+                    .flat_map(|hunk| &hunk.old)
+                    .filter(|line| line.trim().len() >= text::DISTINCT_LINE)
+                    .take(4);
                 readers.extend(
                     quoted
                         .any(|line| earlier.output.lines().any(|shown| shown.trim() == line.trim()))

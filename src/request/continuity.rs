@@ -1,6 +1,7 @@
 //! How much of a request repeats the one before. That decides what the cache serves and which reasoning is still valid.
 
 use super::{Layout, Piece};
+use crate::base::cost::CostModel;
 use crate::base::hash::Hash;
 use crate::history::total;
 use crate::reading::Inputs;
@@ -37,6 +38,11 @@ impl Continuity {
             continuity.compare(sent);
         }
         continuity
+    }
+
+    /// With no request known, the cache is taken to be warm.
+    pub fn is_cache_lost(&self, state: &State, costs: &CostModel, now: f64) -> bool {
+        state.last_request().is_some_and(|sent| costs.has_expired(now - sent.at as f64) || self.head_changed)
     }
 
     fn compare(&mut self, sent: &Sent) {

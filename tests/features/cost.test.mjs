@@ -36,6 +36,30 @@ each(LATER, 'the first compaction comes later with', async ([sooner, later]) => 
   assert.ok(sizes[0] < sizes[1], sizes.join(' then '));
 });
 
+/** Sends `messages`, as a summariser that uses the agent's own model does. */
+const overPrefix = (sizes = []) => (request) => (sizes.push(request.messages.length), goodSummary(request));
+
+test('a summary over the cached prefix is priced and billed as a cache read', async () => {
+  const later = async (summarize) => {
+    const session = priced({ summarize, prices: { input: 60, cacheRead: 0.3, cacheWrite: 3.75 } });
+    await idle(session, 20, 100).send();
+    await session.send({ force: true });
+    const { reason } = (await idle(session, 20, 100).send()).report;
+    return [Number(/costs about \$([\d.]+)/.exec(reason)[1]), session.compactor.metrics().cost.callbacks];
+  };
+  const [cached, alone] = [await later(overPrefix()), await later(goodSummary)];
+  assert.ok(cached[0] < alone[0] && cached[1] < alone[1] / 2, `${cached} against ${alone}`);
+});
+
+each({ 'is warm': [1, true], 'has expired': [6, false] }, '`messages` repeats the history only where that is a cache read: the cache', async ([minutes, repeats]) => {
+  const sizes = [];
+  const session = roomy({ summarize: overPrefix(sizes) });
+  await idle(session, 10, 100).send();
+  session.now += minutes * MINUTE;
+  await session.send({ force: true });
+  assert.deepEqual(sizes.map((size) => size > 1), [repeats]);
+});
+
 test('a cache that is seen to miss brings it forward', async () => {
   const observing = (share) => firstCompaction({}, (session, { tokens }) => session.observe(tokens, Math.round(share * tokens)));
   assert.ok((await observing(0)) < (await observing(0.9)));

@@ -12,6 +12,7 @@ const NEW_LINE = '  const ledgerTotal1 = entry.amounts[1] * rates.daily + fees.f
 const underWay = (options, format) => idle(roomy(options, format), 10);
 const condense = async (session) => (await idle(session, 4).send({ force: true })).report.record.text;
 const fileIn = (text, path = PATH) => text.split(`<ctx:file path="${path}">\n`)[1]?.split('</ctx:file>')[0] ?? '';
+const outlinesIn = (text) => text.match(/<ctx:gap.*>|<ctx:outlines[^]*<\/ctx:outlines>/g).join('\n');
 
 const CHANGED = FILE.replace(LINES[5], NEW_LINE);
 
@@ -77,6 +78,32 @@ test('text that a command may have changed names the command', async () => {
   assert.match(fileIn(await condense(session)), /<ctx:caution>.*May have changed since, by: .*sed -i s\/rates\/prices\//);
 });
 
+test('a command that may have changed several files is named once, and only those files are marked', async () => {
+  const session = underWay({ retention: 1 });
+  const paths = ['src/a.ts', 'src/b.ts', 'notes/c.md'];
+  act(session, ...paths.map((path, nth) => ({ name: 'write_file', input: { path, content: source(`part${nth}x`, 2) }, result: 'Done.' })));
+  act(session, shell('sed -i s/rates/prices/ src/a.ts src/b.ts', ''));
+  const text = await condense(session);
+  assert.deepEqual(text.match(/<ctx:file .*>/g).sort(), ['<ctx:file path="notes/c.md">', '<ctx:file path="src/a.ts" unsure>', '<ctx:file path="src/b.ts" unsure>']);
+  assert.match(text, /<ctx:later_calls.*\n- sed -i s\/rates.*\n<\/ctx:later_calls>/);
+  assert.doesNotMatch(text, /<ctx:caution>/);
+});
+
+test('a file that a command removed is not shown, even where the result does not say how it ended', async () => {
+  const session = underWay({ retention: 1 });
+  act(session, { name: 'write_file', input: { path: PATH, content: FILE }, result: 'Done.' }, shell(`rm ${PATH}`, ''));
+  assert.ok(!(await condense(session)).includes(LINES[5]));
+});
+
+test("the wait for a command is listed without the harness's limits and timings", async () => {
+  const session = underWay();
+  const result = 'Chunk ID: 4f2a\nWall time: 1.2 seconds\nProcess exited with code 0\nOutput:\n14 passed';
+  act(session, { name: 'write_stdin', input: { session_id: 71, chars: 'y', yield_time_ms: 30_000 }, result });
+  const text = await condense(session);
+  assert.match(text, /14 passed/);
+  assert.doesNotMatch(text, /Wall time|Chunk ID|30000/);
+});
+
 test('of two reads that differ, the older one is not shown as current', async () => {
   const session = underWay();
   act(session, read(PATH, FILE), shell('npm run format', 'Formatted 1 file'), read(PATH, CHANGED), edit(PATH, LINES[41], '  return 0;'));
@@ -96,7 +123,7 @@ test('a gap names what is left out of it', async () => {
   const session = roomy({ maxTokens: 12_000 });
   const names = Array.from({ length: 30 }, (_, nth) => `settle_batch_${nth}`);
   act(session, shell('grep -r settle .', names.map((name) => `${session.chat.text(4).replaceAll('\n', ' ')} ${name}`).join('\n')));
-  const index = [...(await condense(session)).matchAll(/<ctx:gap.* with (.*)>/g)].flatMap(([, outline]) => outline.split(/[ ,]+/));
+  const index = outlinesIn(await condense(session)).split(/[\s,>]+/);
   assert.ok(names.filter((name) => index.includes(name)).length > names.length / 2, index.join());
 });
 
@@ -111,7 +138,7 @@ test('timings and colour codes are not named in a gap', async () => {
   const session = roomy({ maxTokens: 12_000 });
   const row = (nth) => `${session.chat.text(4).replaceAll('\n', ' ')} \u001b[32mpassed${nth} settle_batch_${nth} ${nth + 100}ms 0.${nth + 100}s`;
   act(session, shell('make check', Array.from({ length: 30 }, (_, nth) => row(nth)).join('\n')));
-  const gaps = (await condense(session)).match(/<ctx:gap.*>/g).join();
+  const gaps = outlinesIn(await condense(session));
   assert.match(gaps, /settle_batch/);
   assert.doesNotMatch(gaps, /passed|\d+m?s\b/);
 });

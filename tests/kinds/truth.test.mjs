@@ -105,6 +105,8 @@ const NO_SUMMARIES = [
   'I cannot help with that request.',
   'Sorry, I am unable to provide a summary of this conversation because of its content. Would you like help with something else? Please try again later.',
   'I cannot assist with oven_3.',
+  'The two had a conversation about the service, its content and something else that would help later.',
+  'The service declined the request because of the content. Another attempt later would help.',
   'Service error while handling the request, please try again later',
   'Mi dispiace, non posso riassumere questa conversazione.',
   'Извините, я не могу помочь с этим запросом.',
@@ -121,7 +123,6 @@ each(Object.fromEntries(NO_SUMMARIES.map((reply) => [reply.slice(0, 40), reply])
 
 const SUMMARIES = {
   'in its own words': ({ prompt }) => `They talked of ${prompt.split('<ctx:transcript>')[1].match(/\b[a-z]{6}\b/g).slice(0, 90).join(', ')}.`,
-  'in brief': () => 'The two had a conversation about the service, its content and something else that would help later.',
   'in another language': () => `Речь шла о печах ${many(9, (nth) => `oven_${nth}`).join(', ')}, и вопрос пока не решён.`,
   'after reasoning': () => `What counts here?\n</think>\n${NOTES}`,
 };

@@ -8,6 +8,9 @@ pub mod words;
 
 use std::ops::Range;
 
+/// A line of fewer bytes says too little to tell one text from another.
+pub const DISTINCT_LINE: usize = 12;
+
 /// At most `bytes` from the start, cut between characters.
 pub fn head(text: &str, bytes: usize) -> &str {
     &text[..(0..=bytes.min(text.len())).rev().find(|&at| is_clean_cut(text, at, bytes)).unwrap_or(0)]

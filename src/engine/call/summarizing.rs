@@ -14,6 +14,14 @@ const MOST_ASKS: u32 = 2;
 /// A summary that is further behind in a store catches up this many entries at a time, so that they fit in memory.
 const LONGEST_LAG: usize = 1000;
 
+/// A summary's request, in the form that extends the cached prefix.
+struct Prefix<'a> {
+    pieces: Vec<Piece<'a>>,
+    /// The entry at which it ends.
+    end: usize,
+    raw: u32,
+}
+
 impl<'a> Decider<'_, 'a> {
     pub(super) fn may_ask(&self) -> bool {
         !self.engine.call.summary_failed && self.engine.call.summaries_asked < MOST_ASKS
@@ -53,9 +61,10 @@ impl<'a> Decider<'_, 'a> {
         let mut ask = Ask::alone(format, job.prompt()?, job.max_tokens());
         if job.is_single()
             && !is_far_behind
-            && let Some((pieces, end)) = self.cached_prefix(plan.cut, &job)
+            && let Some(Prefix { pieces, end, raw }) = self.cached_prefix(plan.cut, &job)
         {
             ask.messages = request::output(format, &pieces).0;
+            job.prefix_tokens = Some(self.current.gauge.expected(raw));
             ask.record = self.engine.record_texts();
             let notes = self.engine.checkpoint().into_iter().flat_map(|(checkpoint, _)| {
                 checkpoint.reminders.iter().map(|note| note.anchor).chain([checkpoint.anchor])
@@ -66,10 +75,14 @@ impl<'a> Decider<'_, 'a> {
         Some((job, ask))
     }
 
-    /// The last request, or as much more as it takes to reach `cut`, followed by the instruction to summarise, and the
-    /// entry at which it ends. `None` if it would not fit, or would not show all that the prompt does.
-    fn cached_prefix(&self, cut: usize, job: &Job) -> Option<(Vec<Piece<'a>>, usize)> {
+    /// The last request, or as much more as it takes to reach `cut`, followed by the instruction to summarise.
+    /// `None` if the cache no longer holds it, if it would not fit, or if it would not show all that the prompt does.
+    fn cached_prefix(&self, cut: usize, job: &Job) -> Option<Prefix<'a>> {
         let (inputs, settings) = (self.inputs, self.inputs.settings);
+        if self.current.continuity.is_cache_lost(self.state, &self.state.costs(settings), self.engine.call.request.now)
+        {
+            return None;
+        }
         let mut layout = Layout::of(inputs, self.view());
         let has_unseen = self.engine.checkpoint().is_some_and(|(checkpoint, _)| checkpoint.lacks_summary);
         if has_unseen || layout.shortened.iter().any(|entry| (layout.live.range.start..cut).contains(entry)) {
@@ -97,6 +110,6 @@ impl<'a> Decider<'_, 'a> {
         let fits = raw <= self.current.gauge.room(window).min(self.bounds.raw_cap)
             && bytes <= self.bounds.limits.max_bytes
             && images <= settings.model.most_images(layout.images.large > 0);
-        fits.then_some((layout.pieces, end))
+        fits.then_some(Prefix { pieces: layout.pieces, end, raw })
     }
 }

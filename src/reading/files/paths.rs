@@ -49,7 +49,8 @@ pub struct Paths {
 
 /// One path may end with another by chance. Then no edit or read under the one has a line that the other has.
 fn spellings_share_text(actions: &[Action], root: &str) -> bool {
-    const DISTINCT_LINE: usize = 20;
+    /// Two different files may well share a shorter line.
+    const IDENTIFYING_LINE: usize = 20;
     let mut first_spelling: FxHashMap<Hash, bool> = FxHashMap::default();
     actions.iter().any(|action| {
         let [touch] = &action.intent.touches[..] else { return false };
@@ -62,7 +63,7 @@ fn spellings_share_text(actions: &[Action], root: &str) -> bool {
             Effect::Writes(lines) => lines.clone(),
             _ => Vec::new(),
         };
-        (lines.iter().map(|line| line.trim()).filter(|line| line.len() >= DISTINCT_LINE))
+        (lines.iter().map(|line| line.trim()).filter(|line| line.len() >= IDENTIFYING_LINE))
             .any(|line| *first_spelling.entry(file.then(Hash::passing(line))).or_insert(is_full) != is_full)
     })
 }

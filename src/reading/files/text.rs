@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 /// A shorter line may well stand in several places, so it does not show where a stretch belongs.
-const DISTINCT_LINE: usize = 16;
+const PLACING_LINE: usize = 16;
 /// Past this many stretches the oldest knowledge goes, so that time stays linear.
 const MOST_STRETCHES: usize = 48;
 
@@ -61,7 +61,7 @@ impl<'t> Stretch<'t> {
         // If two stretches overlap, the start of one lies within the other.
         let start_within = |inner: &Stretch, outer: &Stretch| {
             let (at, probe) =
-                inner.lines.iter().enumerate().find(|(_, line)| line.text.trim().len() >= DISTINCT_LINE)?;
+                inner.lines.iter().enumerate().find(|(_, line)| line.text.trim().len() >= PLACING_LINE)?;
             let places = outer.lines.iter().enumerate().filter(|(_, line)| line.text == probe.text);
             places.take(8).map(|(place, _)| place as isize - at as isize).find(|&offset| outer.agrees(inner, offset))
         };
@@ -203,7 +203,7 @@ impl<'t> FileText<'t> {
     /// Cuts out the lines that a differing read covers, by their numbers or by those that it has too.
     fn make_way_for(&mut self, read: &Stretch) {
         let got: FxHashSet<_> =
-            read.lines.iter().map(|line| line.text.trim()).filter(|line| line.len() >= DISTINCT_LINE).collect();
+            read.lines.iter().map(|line| line.text.trim()).filter(|line| line.len() >= PLACING_LINE).collect();
         let mut rest = Vec::new();
         for mut known in std::mem::take(&mut self.stretches) {
             let is_got = |line: &Line| got.contains(line.text.trim());
@@ -278,11 +278,9 @@ impl<'t> FileText<'t> {
         let is_hit = |line: &Line| {
             let text = line.text.trim();
             let is_within = |end: &&str| {
-                !hunk.is_whole_lines
-                    && (end.len() >= DISTINCT_LINE || hunk.old.len() == 1)
-                    && plain::contains(text, end)
+                !hunk.is_whole_lines && (end.len() >= PLACING_LINE || hunk.old.len() == 1) && plain::contains(text, end)
             };
-            let is_telling = text.len() >= DISTINCT_LINE || !text.is_empty() && hunk.old.len() <= 3;
+            let is_telling = text.len() >= PLACING_LINE || !text.is_empty() && hunk.old.len() <= 3;
             is_telling && old.contains(text) || ends.iter().any(is_within)
         };
         let (mut rest, mut place) = (Vec::new(), None);

@@ -110,22 +110,7 @@ fn shares_enough(summary: &str, sources: &[&str]) -> bool {
     let is_gist = enough == FEWEST_WORDS && shared >= 2 && share > 2.0 * LEAST_SHARE;
     // A summary in another language shares little but names.
     let is_about_it = share >= LEAST_SHARE || shared_names > 1;
-    let is_brief_account = shared >= FEWEST_WORDS && share >= LEAST_SHARE && only_narrates(summary);
-    is_gist
-        || is_brief_account
-        || is_about_it && shared + (NAME_WORDS * shared_names).saturating_sub(NAME_WORDS / 2) >= enough
-}
-
-/// A brief summary of a long talk shares no more words with it than a refusal does, but it speaks to nobody and denies
-/// nothing. We can see that only in English, so in other languages a reply has to share more.
-fn only_narrates(summary: &str) -> bool {
-    const ADDRESSES: &[&str] = &["i", "me", "my", "we", "you", "your", "please", "sorry"];
-    const DENIALS: &[&str] = &["not", "t", "cannot", "unable", "error", "failed", "unavailable"];
-    let has = |wanted: &[&str]| {
-        let mut words = summary.split(|letter: char| !letter.is_alphanumeric());
-        words.any(|word| wanted.iter().any(|known| known.eq_ignore_ascii_case(word)))
-    };
-    has(&["the", "and", "they"]) && !has(ADDRESSES) && !has(DENIALS) && !summary.contains('?')
+    is_gist || is_about_it && shared + (NAME_WORDS * shared_names).saturating_sub(NAME_WORDS / 2) >= enough
 }
 
 /// The reply less our own tags and instructions, if it says anything else.

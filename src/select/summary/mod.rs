@@ -27,6 +27,8 @@ pub struct Job {
     seen: Anchor,
     /// What the writer sees if it is sent `messages` in place of the prompt, and they are the conversation's own.
     pub seen_in_messages: Anchor,
+    /// How many tokens of those the cache should hold.
+    pub prefix_tokens: Option<u32>,
 }
 
 struct Pending {
@@ -66,7 +68,7 @@ impl Job {
             .map(|portion| Pending { reaches: Anchor::at(inputs.transcript, portion.reaches), portion })
             .collect();
         let seen = earlier.map(|summary| summary.anchor).unwrap_or_default();
-        Job { brief, asks, so_far: so_far.into(), seen, seen_in_messages: Anchor::default() }
+        Job { brief, asks, so_far: so_far.into(), seen, seen_in_messages: Anchor::default(), prefix_tokens: None }
     }
 
     pub fn max_tokens(&self) -> u32 {

@@ -1,7 +1,7 @@
 //! The text that could be kept, cut into chunks: the files as they stand, and the outputs that nothing has replaced.
 
 use super::Scope;
-use super::usage::{DISTINCT_LINE, Home, Usage, Within, bare};
+use super::usage::{Home, Usage, Within, bare};
 use crate::base::text::{self, names::names};
 use crate::history::PartId;
 use crate::reading::files::{Files, Line};
@@ -149,7 +149,7 @@ impl<'t> Pool<'t> {
             }
         }
         if !offers.is_empty() {
-            for line in files.gone.iter().map(|line| bare(line)).filter(|line| line.len() >= DISTINCT_LINE) {
+            for line in files.gone.iter().map(|line| bare(line)).filter(|line| line.len() >= text::DISTINCT_LINE) {
                 let line = pool.usage.line(line);
                 line.is_gone = !line.is_offered;
             }
@@ -248,7 +248,7 @@ impl<'t> Pool<'t> {
         let (mut start, mut follows_on) = (self.rows.len(), true);
         for text in rows {
             let quoted = matched_text(bare(text));
-            if may_be_stale && quoted.len() >= DISTINCT_LINE && self.usage.line(quoted).is_gone {
+            if may_be_stale && quoted.len() >= text::DISTINCT_LINE && self.usage.line(quoted).is_gone {
                 self.cut_chunks(&mut source, start, follows_on);
                 (start, follows_on) = (self.rows.len(), false);
             } else {
@@ -280,7 +280,7 @@ impl<'t> Pool<'t> {
                 }
             });
             let bare = bare(row.text);
-            if bare.len() >= DISTINCT_LINE {
+            if bare.len() >= text::DISTINCT_LINE {
                 let line = self.usage.line(bare);
                 // The same line in another file is another line, with other neighbours.
                 chunk.new += u32::from(!line.is_in_prompt && (is_file || !line.is_offered));
@@ -350,7 +350,7 @@ fn offer_of<'t>(action: &Action<'t>, id: PartId, place: usize, files: &Files<'t>
                 // A mode or a flag says nothing without its key.
                 let values = action.intent.arguments.iter().take(200).map(|field| field.value);
                 let is_telling = |value: &&str| {
-                    value.len() >= 2 * DISTINCT_LINE || value.contains(|letter: char| letter.is_ascii_digit())
+                    value.len() >= 2 * text::DISTINCT_LINE || value.contains(|letter: char| letter.is_ascii_digit())
                 };
                 Some((Kind::Call, values.filter(is_telling).flat_map(rows_of).collect()))
             }

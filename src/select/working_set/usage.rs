@@ -4,8 +4,6 @@ use crate::base::hash::Hash;
 use crate::base::text::{self, names::names};
 use rustc_hash::FxHashMap;
 
-/// Shorter lines say too little to tell one place from another.
-pub const DISTINCT_LINE: usize = 12;
 /// For what has never happened.
 pub const NEVER: u32 = 2000;
 
@@ -139,7 +137,7 @@ impl<'t> Usage<'t> {
         }
         if is_in_prompt || within == Some(Within::Call) {
             for line in
-                text::line_ranges(whole).map(|line| bare(&whole[line])).filter(|line| line.len() >= DISTINCT_LINE)
+                text::line_ranges(whole).map(|line| bare(&whole[line])).filter(|line| line.len() >= text::DISTINCT_LINE)
             {
                 let line = self.line(line);
                 line.is_in_prompt |= is_in_prompt;

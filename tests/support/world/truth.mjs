@@ -1,7 +1,7 @@
 // Promise 9: what a record says of files and actions, against what happened in the world.
 import { World } from './world.mjs';
 
-const FILE_BLOCK = /^<ctx:file path="(.*)">\n([^]*?)^<\/ctx:file>/gm;
+const FILE_BLOCK = /^<ctx:file path="(.*)"( unsure)?>\n([^]*?)^<\/ctx:file>/gm;
 const GAP = /^<ctx:gap(?: until line (\d+))?/;
 
 /** The runs of lines between gaps. `first` is the index that a run claims to start at. */
@@ -35,9 +35,10 @@ function whatIsWrong(body, lines) {
 
 /** A file that is shown with no caution is as the world has it. Only the general warning covers what a program did unseen. */
 export function* falseFiles(text, { files, murky }) {
-  for (const [, spelt, body] of text.matchAll(FILE_BLOCK)) {
+  for (const [, spelt, isUnsure, body] of text.matchAll(FILE_BLOCK)) {
     const path = World.resolve(spelt);
-    if (body.includes('<ctx:caution>') || (murky.has(path) && /program.* may have changed/i.test(text))) continue;
+    const isCautioned = body.includes('<ctx:caution>') || (isUnsure && /^<ctx:later_calls.*\n- ./m.test(text));
+    if (isCautioned || (murky.has(path) && /program.* may have changed/i.test(text))) continue;
     const problem = whatIsWrong(body, files.get(path));
     if (problem) yield `${spelt} ${problem}`;
   }
