@@ -234,19 +234,19 @@ impl<'t> Intent<'t> {
         }
     }
 
+    /// The command, less going to the project's folder first. That says nothing, and is often longer than the rest.
+    pub fn own_command(&self) -> &'t str {
+        let after_cd = self.command.strip_prefix("cd ").and_then(|rest| rest.strip_prefix(self.directory));
+        let is_full_path = self.directory.starts_with('/') && self.directory.len() > 24;
+        let rest = after_cd.filter(|_| is_full_path).map(|rest| rest.trim_start_matches([' ', '&', ';']));
+        rest.filter(|rest| !rest.is_empty()).unwrap_or(self.command)
+    }
+
     /// The call on one line of about `bytes`. Short arguments come first, since they tend to name the target.
     pub fn brief(&self, bytes: usize) -> String {
         const LONG_ARGUMENT: usize = 80;
         match self.tool {
-            Tool::Shell | Tool::Program => {
-                // Going to the project's folder first says nothing, and is often longer than the command.
-                let after_cd = self.command.strip_prefix("cd ").and_then(|rest| rest.strip_prefix(self.directory));
-                let is_full_path = self.directory.starts_with('/') && self.directory.len() > 24;
-                let command = after_cd
-                    .filter(|_| is_full_path)
-                    .map_or(self.command, |rest| rest.trim_start_matches([' ', '&', ';']));
-                text::one_line(if command.is_empty() { self.command } else { command }, bytes)
-            }
+            Tool::Shell | Tool::Program => text::one_line(self.own_command(), bytes),
             Tool::File => {
                 let paths: Vec<_> = self.touches.iter().take(bytes).map(|touch| touch.path).collect();
                 text::one_line(&paths.join(", "), bytes)

@@ -208,7 +208,8 @@ impl Evidence {
         let at =
             |item: &Item| &reading.actions[reading.actions_before(item.entry)..reading.actions_before(item.entry + 1)];
         let is_whole = |action: &&Action| {
-            (1..=CALL_BYTES).contains(&action.intent.command.len()) && text::contains(written, action.intent.command)
+            let command = action.intent.own_command();
+            (1..=CALL_BYTES).contains(&command.len()) && text::contains(written, command)
         };
         self.actions.iter().flat_map(at).take(MOST_COMPARED).filter(is_whole).map(|action| action.call).collect()
     }

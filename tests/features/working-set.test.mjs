@@ -134,6 +134,15 @@ test('a call that the list of actions gives in full is not quoted again', async 
   for (const call of ['npx prettier --write src/tax.ts', 'line_10027']) assert.equal(text.split(call).length, 2, text);
 });
 
+test('nor is it for having gone to a folder first, and what an old search was given is not quoted at all', async () => {
+  const session = underWay({ retention: 1 });
+  act(session, shell('cd /home/someone/projects/ledger-service && node scripts/migrate_v2.js', 'Migrated.'));
+  act(session, { name: 'grep', input: { pattern: 'settleBatch|closeLedger|openLedger|carryForward', path: '/home/someone/projects/ledger-service/src' }, result: 'No matches' });
+  const text = await condense(session);
+  assert.equal(text.split('node scripts/migrate_v2.js →').length, 2, text);
+  assert.doesNotMatch(text, /gave this to/);
+});
+
 test('timings and colour codes are not named in a gap', async () => {
   const session = roomy({ maxTokens: 12_000 });
   const row = (nth) => `${session.chat.text(4).replaceAll('\n', ' ')} \u001b[32mpassed${nth} settle_batch_${nth} ${nth + 100}ms 0.${nth + 100}s`;

@@ -74,6 +74,11 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
                 classes |= class(bytes[at]);
                 at += 1;
             }
+            // In escaped text, `\nLDAP` is a line break and a name.
+            if let [b'\\', b'n' | b'r' | b't', b'A'..=b'Z', ..] = bytes[start.saturating_sub(1)..] {
+                start += 1;
+                classes = bytes[start..at].iter().fold(0, |all, &byte| all | class(byte));
+            }
             if at - start < *LENGTHS.start() {
                 continue;
             }
@@ -95,5 +100,10 @@ mod tests {
     fn finds_names_and_skips_words() {
         let text = "Refund order 88213407 (JG7FMM) via src/pay_out.rs: call parseConfig. Well-known words stay.";
         assert_eq!(super::names(text).collect::<Vec<_>>(), ["88213407", "JG7FMM", "pay_out.rs", "parseConfig"]);
+    }
+
+    #[test]
+    fn an_escape_is_no_part_of_a_name() {
+        assert_eq!(super::names(r"done.\nUsing\tSHA256 in C:\temp_dir").collect::<Vec<_>>(), ["SHA256", "temp_dir"]);
     }
 }

@@ -116,6 +116,10 @@ pub fn choose(pool: &Pool, worth: &Worth, bar: f32) -> Choice {
     let mut is_shown = vec![false; pool.usage.names.len()];
     let mut labelled = Vec::new();
     for source in &pool.sources {
+        if source.is_only_names {
+            labelled.push(source);
+            continue;
+        }
         let gap = bar * if source.kind == Kind::File { GAP_IN_FILE } else { GAP };
         // For each chunk, the best gain so far if it is left out and if it is kept, and whether the one before is then kept.
         let (mut out, mut kept, mut came_from) = (0.0, f32::NEG_INFINITY, Vec::with_capacity(source.chunks.len()));

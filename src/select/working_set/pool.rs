@@ -58,6 +58,8 @@ pub struct Source {
     pub chunks: Range<usize>,
     /// How many bytes at its start the agent is known to be relying on, whatever the signs say.
     pub relied_on: usize,
+    /// What an old search or read was given is not worth quoting, though a name in it may be.
+    pub is_only_names: bool,
 }
 
 pub struct Row<'t> {
@@ -195,8 +197,19 @@ impl<'t> Pool<'t> {
             if let Some((kind, rows)) = offered.filter(|(_, rows)| !rows.is_empty()) {
                 let bytes = rows.iter().map(|row| row.len() + 1).sum();
                 let relied_on = if kind == Kind::Data { ANSWER_BYTES } else { 0 };
+                let is_only_names = kind == Kind::Call && action.is_some_and(|action| action.intent.only_looks);
                 offers.push(Offer {
-                    source: Source { kind, id, file: None, action: place, turns, bytes, chunks: 0..0, relied_on },
+                    source: Source {
+                        kind,
+                        id,
+                        file: None,
+                        action: place,
+                        turns,
+                        bytes,
+                        chunks: 0..0,
+                        relied_on,
+                        is_only_names,
+                    },
                     rows,
                 });
             }
@@ -216,6 +229,7 @@ impl<'t> Pool<'t> {
             bytes: 0,
             chunks: self.chunks.len()..0,
             relied_on: 0,
+            is_only_names: false,
         };
         self.usage.start_text();
         for stretch in &file.text.stretches {
