@@ -354,15 +354,18 @@ fn offer_of<'t>(action: &Action<'t>, id: PartId, place: usize, files: &Files<'t>
             let sizes = action.intent.arguments.iter().map(|field| field.key.len() + field.value.len() + ": , ".len());
             sizes.sum::<usize>() <= LABEL_BYTES
         };
+        let values = action.intent.arguments.iter().take(200).map(|field| field.value);
         return match action.intent.tool {
             _ if action.repeated_by.is_some() || writes_file => None,
             Tool::Shell | Tool::Program if action.intent.only_looks && action.yields == Yield::FileText => None,
             Tool::Shell | Tool::Program => Some((Kind::Call, rows_of(action.intent.command))),
+            Tool::Search | Tool::Other if action.intent.only_looks => {
+                Some((Kind::Call, values.flat_map(rows_of).collect()))
+            }
             // The label of its result, and the list of actions, say as much.
             Tool::Search | Tool::Other if fits_label() => None,
             Tool::Search | Tool::Other => {
                 // A mode or a flag says nothing without its key.
-                let values = action.intent.arguments.iter().take(200).map(|field| field.value);
                 let is_telling = |value: &&str| {
                     value.len() >= 2 * text::DISTINCT_LINE || value.contains(|letter: char| letter.is_ascii_digit())
                 };
