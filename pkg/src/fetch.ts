@@ -32,7 +32,8 @@ export function compactingFetch(options: FetchOptions = {}): Fetch {
     if (dryRun) return { ...shared, format, model, summarize: undefined, classify: undefined };
     if (summaryModel === false) return { ...shared, format, model };
     const { timeoutMs = SUMMARY_TIMEOUT_MS, summarize = summarizer(call, body, format, summaryName) } = shared;
-    return { ...shared, format, model, summaryModel, summarize, timeoutMs };
+    const ownModel = shared.summarize ? undefined : model;
+    return { ...shared, format, model, summaryModel: summaryModel ?? ownModel, summarize, timeoutMs };
   }
 
   async function prepare(call: Call): Promise<Exchange | Pass> {

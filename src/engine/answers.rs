@@ -6,7 +6,7 @@ use crate::base::error::{Code, Result};
 use crate::base::json::Node;
 use crate::formats::usage::Usage;
 use crate::policy::classify::Verdict;
-use crate::settings::{PolicyName, Settings};
+use crate::settings::PolicyName;
 use crate::state::{Backoff, Summary};
 
 /// For how many turns at most a callback is left alone.
@@ -54,10 +54,9 @@ impl Engine {
     pub fn summarized(&mut self, reply: &Reply) -> Option<Ask> {
         let mut job = self.job.take()?;
         // A model of another name shares no cache with the agent's.
-        let Settings { model, summary_model, .. } = &self.settings;
-        let is_over_prefix = reply.saw_messages && (summary_model.name.is_empty() || summary_model.name == model.name);
+        let is_over_prefix = reply.saw_messages && self.settings.summarizes_with_own_model() != Some(false);
         if job.prefix_tokens.is_some() {
-            self.state.pacing.summarizes_over_prefix = is_over_prefix;
+            self.state.pacing.summarizes_over_prefix = Some(is_over_prefix);
         }
         self.pay_for(reply, job.prompt_tokens(&self.counter), job.prefix_tokens.filter(|_| is_over_prefix));
         let progress = job.accept(reply, &self.counter);

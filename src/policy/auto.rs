@@ -185,7 +185,8 @@ fn summary_cost(situation: &Situation, plan: &Plan, cached: u32) -> f64 {
     let (Some(most), true) = (plan.summary_tokens(), settings.summarizes) else { return 0.0 };
     let earlier = situation.state.decisions.summary_before(plan.cut).map_or(0, |summary| summary.text.len() as u32 / 4);
     let reply = earlier.max(most / 3);
-    if situation.state.pacing.summarizes_over_prefix && cached > 0 {
+    let is_over_prefix = situation.state.pacing.summarizes_over_prefix.or(settings.summarizes_with_own_model());
+    if is_over_prefix == Some(true) && cached > 0 {
         return situation.state.costs(settings).call_after(cached, INSTRUCTION_TOKENS, reply);
     }
     // Assumed prices are in no currency, so they cannot be set against real ones.

@@ -132,6 +132,11 @@ impl Settings {
             counting,
         })
     }
+
+    /// Whether `summaryModel` names the agent's own model. `None` if it names none.
+    pub fn summarizes_with_own_model(&self) -> Option<bool> {
+        (!self.summary_model.name.is_empty()).then(|| self.summary_model.name == self.model.name)
+    }
 }
 
 fn milliseconds(duration: Duration) -> f64 {

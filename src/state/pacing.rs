@@ -11,9 +11,8 @@ pub struct Pacing {
     /// Of the tokens that the latest compactions took out, how many in a thousand their records kept.
     pub kept_permille: Option<u32>,
     pub requested_by_agent: bool,
-    /// The summariser was last seen to send `messages`, which the cache serves, and not the prompt.
-    #[serde(default)]
-    pub summarizes_over_prefix: bool,
+    /// Whether the summariser was last seen to send `messages`, which the cache serves, and not the prompt.
+    pub summarizes_over_prefix: Option<bool>,
     pub summary_backoff: Backoff,
     pub classify_backoff: Backoff,
     /// A summary is being prepared in the background, until this time at the latest.

@@ -49,6 +49,19 @@ for (const [name, start] of Object.entries(CLIENTS)) {
   }
 }
 
+test("the decision to compact prices the own model's summary as a cache read, from the first one on", async () => {
+  // Only a call that the cache does not serve pays the input price.
+  const model = { prices: { input: 600, cacheRead: 0.3, cacheWrite: 3.75, output: 15 } };
+  async function forecast(options) {
+    let reason;
+    const send = compactingFetch({ model, ...options, fetch: async () => Response.json({}), onReport: (report) => (reason = report.reason) });
+    await send('http://127.0.0.1/v1/messages', { method: 'POST', body: JSON.stringify({ model: 'claude-sonnet-4-6', max_tokens: 100, messages: chat(400) }) });
+    return Number(/costs about \$([\d.]+)/.exec(reason)[1]);
+  }
+  const [own, apart] = [await forecast({}), await forecast({ summarize: () => SUMMARY })];
+  assert.ok(own * 10 < apart, `${own} against ${apart}`);
+});
+
 test("Google's client is compacted and summarised, by its own model or a cheaper one", async () => {
   for (const summaryModel of [undefined, 'gemini-2.5-flash-lite']) {
     const sent = [];
