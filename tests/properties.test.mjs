@@ -3,9 +3,19 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { runCase } from './support/conversations/cases.mjs';
+import { each } from './support/promises/each.mjs';
 
 const first = Number(process.env.SEED ?? 0);
 const cases = Number(process.env.CASES ?? (process.env.SEED ? 1 : 2500));
+
+/** Cases that only a long run reaches. */
+const RARE_SEEDS = {
+  'a printed line that reads like an exit code': 113_859,
+  'an output that is shorter than its exit code': 133_099,
+  'an edit inside a fed-back result, then a return to the originals': 117_643,
+};
+
+each(RARE_SEEDS, 'a rare case keeps the promises', runCase);
 
 test(`${cases} random conversations keep the promises`, async (t) => {
   const failures = [];

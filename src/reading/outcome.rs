@@ -88,13 +88,14 @@ pub fn open<'t>(result: &'t Part, intent: &Intent) -> Opened<'t> {
         body = &result.text;
     } else if let Some(unpacked) = result.unpacked() {
         (exit_code, verdict) = read_status(unpacked);
-        body = main_text(unpacked).unwrap_or(body);
+        body = main_text(unpacked, exit_code.is_some()).unwrap_or(body);
     } else if body.starts_with('{') && body.len() <= LARGEST_STATUS {
         (exit_code, verdict) = Readable::parse(body).map_or((None, None), |fields| read_status(&fields));
     }
-    if intent.tool != Tool::Other && !(intent.tool == Tool::File && intent.only_looks) {
-        let (inner, code) = strip_envelope(body, intent.command);
-        (body, exit_code) = (inner, exit_code.or(code));
+    if exit_code.is_some() {
+        // The JSON was the envelope, so whatever looks like another is what the command printed.
+    } else if intent.tool != Tool::Other && !(intent.tool == Tool::File && intent.only_looks) {
+        (body, exit_code) = strip_envelope(body, intent.command);
     } else if intent.tool == Tool::Other && body.lines().take(ENVELOPE_LINES).any(|line| line == "Output:") {
         // A tool that waits for a command answers in the same envelope.
         if let (inner, code @ Some(_)) = strip_envelope(body, "") {
@@ -131,10 +132,15 @@ fn read_status(result: &Readable) -> (Option<i64>, Option<bool>) {
 }
 
 /// The one text that a JSON result wraps.
-fn main_text(result: &Readable) -> Option<&str> {
-    let longest = result.fields().max_by_key(|field| field.value.len())?;
-    let is_output = matches!(longest.key, "" | "output" | "stdout" | "content" | "text" | "result");
-    (is_output && longest.depth <= 1 && result.text.len() - longest.value.len() < 80).then_some(longest.value)
+fn main_text(result: &Readable, is_of_command: bool) -> Option<&str> {
+    let is_output = |key: &str| matches!(key, "" | "output" | "stdout" | "content" | "text" | "result");
+    // A command's exit code or time may be longer than what it printed.
+    let texts = result.fields().filter(|field| {
+        !is_of_command || is_output(field.key) || !field.value.bytes().all(|byte| b"0123456789.-".contains(&byte))
+    });
+    let longest = texts.max_by_key(|field| field.value.len())?;
+    (is_output(longest.key) && longest.depth <= 1 && result.text.len() - longest.value.len() < 80)
+        .then_some(longest.value)
 }
 
 /// The figure in a line such as `Exit code: 2`, `Process exited with code 0` or `<returncode>1</returncode>`.

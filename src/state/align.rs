@@ -11,8 +11,6 @@ use rustc_hash::FxHashMap;
 
 /// A decision whose own entries are lost is tied to this many of those that follow the gap.
 const LEAST_ANCHOR: usize = 2;
-/// A fact's turns in the originals, and in the history that it was made in.
-const MOST_ORIGINS: usize = 2;
 /// Holds in no history.
 const LAPSED: Anchor = Anchor { len: usize::MAX, chain: Hash(0) };
 
@@ -91,9 +89,8 @@ impl State {
         self.seen.fed_back = Some(FedBack { result: carried, made_from: originals, originals });
         self.decisions = Default::default();
         for fact in &mut self.facts.list {
-            if let Some(followed) = fact.anchor.filter(|anchor| !anchor.holds(transcript)) {
-                fact.anchor = Some(carried);
-                fact.origins.extend((fact.origins.len() < MOST_ORIGINS).then_some(followed));
+            if fact.anchor.is_some_and(|anchor| !anchor.holds(transcript)) {
+                fact.tie_to_result(carried);
             }
             fact.before = None;
         }
@@ -161,7 +158,7 @@ impl State {
             if let Some(origin) = fact.origins.iter().copied().find(|origin| origin.holds(transcript)) {
                 (fact.anchor, fact.before) = (Some(origin), None);
             } else if let Some(entry) = stated.get(&*markup::fact_item(&fact.text)) {
-                fact.anchor = Some(Anchor::at(transcript, entry + 1));
+                fact.tie_to_result(Anchor::at(transcript, entry + 1));
             } else if is_restated && !fact.is_agents {
                 // It still follows the steps after that message, if their places are known.
                 let followed = fact.anchor.filter(|&anchor| anchor != LAPSED).map_or(0, |anchor| anchor.len);

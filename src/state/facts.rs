@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 const MOST_FORGOTTEN: usize = 64;
+/// A fact's turns in the originals, and in the history that it was made in.
+const MOST_ORIGINS: usize = 2;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
@@ -34,6 +36,14 @@ pub struct Fact {
     /// The agent's tool made it.
     #[serde(default)]
     pub is_agents: bool,
+}
+
+impl Fact {
+    /// For when a result of ours has taken the place of the turns that it followed. The caller may yet return to those.
+    pub(super) fn tie_to_result(&mut self, result: Anchor) {
+        let followed = self.anchor.replace(result);
+        self.origins.extend(followed.filter(|_| self.origins.len() < MOST_ORIGINS));
+    }
 }
 
 fn mark(item: &str) -> u32 {
