@@ -20,14 +20,19 @@ impl Engine {
             Some(_) => self.state.costs(&self.settings),
             None => CostModel::new(&self.settings.summary_model, false),
         };
-        let replied = self.counter.text(&reply.text);
         self.state.tally.add_callback(match reply.usage {
             Some(usage) => {
                 costs.bill(usage.input, usage.read.unwrap_or(0), usage.written.or(Some(0)))
                     + costs.output(usage.input, usage.output)
             }
             None if reply.failure.is_some() => 0.0,
-            None => prefix.map_or(costs.call(asked_tokens, replied), |prefix| costs.call_after(prefix, 0, replied)),
+            None => {
+                let replied = self.counter.text(&reply.text);
+                match prefix {
+                    Some(prefix) => costs.call_after(prefix, 0, replied),
+                    None => costs.call(asked_tokens, replied),
+                }
+            }
         });
     }
 
