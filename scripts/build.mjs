@@ -68,12 +68,7 @@ const wasmLoader = (host) => ({
       contents: `/*! Includes fzstd, copyright 2020 Arjun Barrett, under the MIT licence. */
         import { decompress } from './node_modules/fzstd/esm/index.mjs';
         import base64 from './pkg/wasm/${path}/${path}_bg.wasm.zst';
-        export default () => {
-          const text = atob(base64);
-          const bytes = new Uint8Array(text.length);
-          for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-          return decompress(bytes);
-        };`,
+        export default () => decompress(Uint8Array.fromBase64(base64));`,
       resolveDir: root,
     }));
     bundler.onLoad({ filter: /./, namespace: 'file-read' }, ({ path }) => ({
@@ -92,7 +87,7 @@ const glueLoader = {
     bundler.onResolve({ filter: /^glue:/ }, ({ path }) => ({ path: path.slice('glue:'.length), namespace: 'glue' }));
     bundler.onLoad({ filter: /./, namespace: 'glue' }, async ({ path }) => {
       const stdin = { contents: `export * from './pkg/wasm/${path}/${path}.js';`, resolveDir: root };
-      const { outputFiles } = await build({ absWorkingDir: root, stdin, bundle: true, format: 'iife', globalName: 'bindings', target: 'es2022', write: false });
+      const { outputFiles } = await build({ absWorkingDir: root, stdin, bundle: true, format: 'iife', globalName: 'bindings', target: 'es2025', write: false });
       return { contents: `export default function glue() { ${outputFiles[0]?.text} return bindings; }` };
     });
   },
@@ -110,7 +105,7 @@ const bundle = (entry, host) =>
     bundle: true,
     format: 'esm',
     platform: 'neutral',
-    target: 'es2022',
+    target: 'es2025',
     packages: 'external',
     tsconfigRaw: {},
     loader: { '.wasm': 'binary', '.zst': 'base64' },

@@ -80,7 +80,7 @@ const tasks = {
   exec: () => show(args[0] ?? 'node', args.slice(1)),
 };
 
-if (task !== 'build') ensureNode();
+ensureNode();
 ensureRust();
 ensurePackages();
 tasks[task]?.();

@@ -8,8 +8,10 @@ import { output, root, run } from './shell.mjs';
 export const WASM_TARGET = 'wasm32-unknown-unknown';
 export const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'context-compactor');
 
-const RUST = '1.96.0';
 const manifest = readFileSync(join(root, 'Cargo.toml'), 'utf8');
+/** The oldest versions that serve. */
+const RUST = /rust-version = "(.+)"/.exec(manifest)?.[1] ?? '';
+const NODE = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).engines.node.slice('>='.length);
 
 /** @param {string} folder */
 function prependPath(folder) {
@@ -36,26 +38,27 @@ export function useConda(name, packages) {
   return true;
 }
 
-const useCondaTools = () => useConda('env', [`rust=${RUST}`, `rust-std-${WASM_TARGET}=${RUST}`, 'nodejs=24']);
-
 /** @param {string} message */
 function stop(message) {
   console.error(message);
   process.exit(1);
 }
 
-function rustServes() {
-  const minor = Number(output('rustc', ['--version'])?.split('.')[1]);
-  const oldest = Number(/rust-version = "1\.(\d+)/.exec(manifest)?.[1]);
-  return minor >= oldest && existsSync(output('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET]) ?? '');
+/** @type {(version: string | undefined, oldest: string) => boolean} */
+const isAtLeast = (version, oldest) => (version ?? '').localeCompare(oldest, 'en', { numeric: true }) >= 0;
+
+/** @param {string[]} args */
+function rustup(args) {
+  if (!has('rustup')) stop(`Rust ${RUST} with its ${WASM_TARGET} target is needed to build. Install rustup (https://rustup.rs), then run this again.`);
+  run('rustup', args);
 }
 
 export function ensureRust() {
-  if (!rustServes() && !useCondaTools()) {
-    if (!has('rustup')) stop('Rust is needed to build. Install rustup (https://rustup.rs) or micromamba, then run this again.');
-    run('rustup', ['toolchain', 'install', RUST, '--profile', 'minimal', '-t', WASM_TARGET, '-c', 'clippy,rustfmt']);
+  if (!isAtLeast(output('rustc', ['--version'])?.split(' ')[1], RUST)) {
+    rustup(['toolchain', 'install', RUST, '--profile', 'minimal', '-c', 'clippy,rustfmt']);
     process.env.RUSTUP_TOOLCHAIN = RUST;
   }
+  if (!existsSync(output('rustc', ['--print', 'target-libdir', '--target', WASM_TARGET]) ?? '')) rustup(['target', 'add', WASM_TARGET]);
   const version = /wasm-bindgen = "=(.+)"/.exec(manifest)?.[1] ?? '';
   const prefix = join(cache, `wasm-bindgen-${version}`);
   prependPath(join(prefix, 'bin'));
@@ -64,10 +67,9 @@ export function ensureRust() {
   run('cargo', ['install', 'wasm-bindgen-cli', '--version', version, '--locked', '--root', prefix]);
 }
 
-/** The package runs on Node 20, but wrangler and the providers' SDKs do not, and the examples need a Node that runs TypeScript. */
 export function ensureNode() {
-  if (output('node', ['-p', 'Boolean(process.features.typescript)']) === 'true' || useCondaTools()) return;
-  stop('Node 22.18 or newer is needed for development. Install it, or micromamba, then run this again.');
+  if (isAtLeast(process.versions.node, NODE) || useConda(`nodejs-${NODE}`, [`nodejs=${NODE}`])) return;
+  stop(`Node ${NODE} or newer is needed. Install it, or micromamba, then run this again.`);
 }
 
 export function ensurePackages() {

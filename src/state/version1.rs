@@ -121,8 +121,10 @@ impl Stored {
             .seen
             .trail
             .as_bytes()
-            .chunks_exact(2)
-            .flat_map(|mark| [mark[0], mark[1], UNKNOWN_DIGIT, UNKNOWN_DIGIT])
+            .as_chunks()
+            .0
+            .iter()
+            .flat_map(|&[first, second]| [first, second, UNKNOWN_DIGIT, UNKNOWN_DIGIT])
             .map(char::from)
             .collect();
         state

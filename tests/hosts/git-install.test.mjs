@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { root } from '../../scripts/shell.mjs';
-import { FIXTURE, assertChecked, runtimeEnv } from '../support/host-check.mjs';
+import { FIXTURE, assertChecked } from '../support/host-check.mjs';
 import { exec, tempFolder } from '../support/installed.mjs';
 
 /** A repository with one commit of the working tree, so that uncommitted changes are tested too. */
@@ -16,12 +16,10 @@ async function snapshot() {
   return repository;
 }
 
-test('on Node 20, an install from a git URL builds the package and a bare import works', async (t) => {
-  const env = runtimeEnv(t, 'nodejs', '20');
-  if (!env) return;
+test('an install from a git URL builds the package and a bare import works', async () => {
   const cwd = tempFolder();
   cpSync(FIXTURE, cwd, { recursive: true });
   writeFileSync(join(cwd, 'package.json'), '{ "private": true, "type": "module" }');
-  await exec('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', `git+${pathToFileURL(await snapshot())}`], { cwd, env });
-  await assertChecked(await exec('node', ['print.js'], { cwd, env }));
+  await exec('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', `git+${pathToFileURL(await snapshot())}`], { cwd });
+  await assertChecked(await exec('node', ['print.js'], { cwd }));
 });

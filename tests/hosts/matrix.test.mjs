@@ -77,7 +77,7 @@ test('a Next.js production build: server component, client component and route',
   await assertChecked(await (await fetch(`${url}/api`, { method: 'POST' })).text());
 });
 
-for (const [name, version, command] of [['nodejs', '24', ['node']], ['deno', '2', ['deno', 'run', '--no-prompt']], ['bun', '1', ['bun']]]) {
+for (const [name, version, command] of [['deno', '2', ['deno', 'run', '--no-prompt']], ['bun', '1', ['bun']]]) {
   test(`${name} ${version}`, async (t) => {
     const env = runtimeEnv(t, name, version);
     if (env) await assertChecked(await exec(command[0], [...command.slice(1), 'print.js'], { cwd, env }));

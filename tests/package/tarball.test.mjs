@@ -3,7 +3,7 @@ import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { launchBrowser, serveFolder } from '../support/browser.mjs';
-import { FIXTURE, assertChecked, assertPageChecked, runtimeEnv } from '../support/host-check.mjs';
+import { FIXTURE, assertChecked, assertPageChecked } from '../support/host-check.mjs';
 import { exec, installedProject } from '../support/installed.mjs';
 import { startWorker } from '../support/workerd.mjs';
 
@@ -22,16 +22,9 @@ test('every file that the manifest names is in the tarball', () => {
   assert.deepEqual(paths([manifest.exports, manifest.bin]).filter((path) => !existsSync(join(installed, path))), []);
 });
 
-test('a bare import works on this Node', async () => {
+test('a bare import and the command work on Node', async () => {
   await assertChecked(await exec('node', ['print.js'], { cwd }));
-});
-
-test('a bare import and the command work on Node 20', async (t) => {
-  const env = runtimeEnv(t, 'nodejs', '20');
-  if (!env) return;
-  assert.match(await exec('node', ['--version'], { env }), /^v20\./);
-  await assertChecked(await exec('node', ['print.js'], { cwd, env }));
-  assert.match(await exec(join(cwd, 'node_modules/.bin/context-compactor'), ['--help'], { cwd, env }), /^Usage: context-compactor replay/);
+  assert.match(await exec(join(cwd, 'node_modules/.bin/context-compactor'), ['--help'], { cwd }), /^Usage: context-compactor replay/);
 });
 
 test('CommonJS can require it', async () => {

@@ -30,7 +30,7 @@ const CLIENTS = {
   'pi on Chat Completions': pi('openai-completions', 'gpt-5.4-mini'),
   "pi on Anthropic's Messages": pi('anthropic-messages', 'claude-sonnet-4-6'),
   Codex: {
-    package: '@openai/codex@0.177.4',
+    package: '@openai/codex@0.182.0',
     command: ['codex', 'exec', '--skip-git-repo-check', '-s', 'workspace-write', TASK],
     env: { LOCAL_KEY: 'dummy' },
     maxTokens: 21_000,
@@ -48,7 +48,7 @@ const CLIENTS = {
     read: (path) => ({ name: 'exec_command', input: { cmd: `cat ${path}`, login: false } }),
   },
   opencode: {
-    package: 'opencode-ai@1.19.5',
+    package: 'opencode-ai@1.19.6',
     command: ['opencode', 'run', TASK],
     env: { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_DEFAULT_PLUGINS: '1', OPENCODE_DISABLE_LSP_DOWNLOAD: '1', npm_config_offline: 'true' },
     maxTokens: 20_000,

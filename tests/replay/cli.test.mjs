@@ -6,7 +6,6 @@ import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { promptAt, replay, total } from 'context-compactor/replay';
 import { root } from '../../scripts/shell.mjs';
-import { runtimeEnv } from '../support/host-check.mjs';
 import { exec, installedProject, tempFolder } from '../support/installed.mjs';
 import { LOGS, chatGpt } from './agent-logs.mjs';
 import { jsonLines, syntheticRun } from './runs.mjs';
@@ -150,10 +149,7 @@ test('--help exits with 0', () => {
   assert.match(stdout, /^Usage: .*--max-tokens TOKENS/s);
 });
 
-test('npx runs it from the tarball on Node 20', async (t) => {
-  const env = runtimeEnv(t, 'nodejs', '20');
-  if (!env) return;
+test('npx runs it from the tarball', async () => {
   const project = await installedProject();
-  assert.match(await exec('node', ['--version'], { env }), /^v20\./);
-  assert.equal(await exec('npx', ['--no', 'context-compactor', ...USUAL.with(1, join(cwd, 'run.jsonl'))], { cwd: project, env }), cli(USUAL).stdout);
+  assert.equal(await exec('npx', ['--no', 'context-compactor', ...USUAL.with(1, join(cwd, 'run.jsonl'))], { cwd: project }), cli(USUAL).stdout);
 });
