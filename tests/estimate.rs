@@ -245,13 +245,29 @@ fn a_loop_is_found_wherever_it_starts() {
     }
 }
 
-/// Without a vocabulary, a rare word that is spelt like a common one cannot be told from it.
+#[test]
+fn does_not_undercount_a_loop_of_one_word_however_rare() {
+    let real: Vec<&str> =
+        PROSE.iter().flat_map(|(_, prose)| prose.split(|letter: char| !letter.is_ascii_alphabetic())).collect();
+    let real: Vec<&str> = real.into_iter().filter(|word| word.len() > 1).collect();
+    let mut rng = Rng::with_seed(11);
+    let mut any = || real[rng.usize(..real.len())];
+    // The start of one word and the end of another is spelt like a common word.
+    let made_up = (0..2000)
+        .map(|_| (any(), any()))
+        .map(|(one, other)| [&one[..one.len().div_ceil(2)], &other[other.len() / 2..]].concat());
+    let words = real.iter().map(|word| word.to_string()).chain(made_up);
+    let patterns = words.zip([" ", "\n", ", "].into_iter().cycle()).map(|(word, between)| word + between);
+    let samples = patterns.map(|pattern| (pattern.clone(), pattern.repeat(1000 / pattern.len())));
+    assert_eq!(outside(0.95..=f64::MAX, samples), NONE);
+}
+
 #[test]
 fn seldom_undercounts_a_loop_of_words_in_any_language() {
     let words = PROSE.iter().flat_map(|(_, prose)| prose.split_inclusive(' '));
     let words: Vec<&str> = words.filter(|word| word.ends_with(' ') && word.len() <= 10).collect();
     let undercounted = outside(0.95..=f64::MAX, loops(10, &words, 3, 1000));
-    assert!(undercounted.len() < 50, "{undercounted:?}");
+    assert!(undercounted.len() < 10, "{undercounted:?}");
 }
 
 #[test]

@@ -13,6 +13,10 @@ const RARE_SEEDS = {
   'a printed line that reads like an exit code': 113_859,
   'an output that is shorter than its exit code': 133_099,
   'an edit inside a fed-back result, then a return to the originals': 117_643,
+  'a return to a fed-back result whose record would read the same': 110_987,
+  'the same, with facts in the record': 115_010,
+  'a pin keeps an approved call, and the store its approval too': 115_975,
+  'a rule keeps an approval, and the store its call too': 121_405,
 };
 
 each(RARE_SEEDS, 'a rare case keeps the promises', runCase);

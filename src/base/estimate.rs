@@ -1,4 +1,4 @@
-//! Estimates o200k token counts without a vocabulary.
+//! Estimates o200k token counts without its vocabulary.
 //!
 //! Each character costs a fraction of a token that depends on the two before it: little inside `the`, most of a
 //! token inside `qzx`. So one pass tells prose from base64, and the estimates of parts add up to that of the whole.

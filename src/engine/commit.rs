@@ -6,7 +6,7 @@ use crate::base::cost::{from_nano, to_nano};
 use crate::base::error::Result;
 use crate::base::hash::Hash;
 use crate::history::total;
-use crate::reading::Inputs;
+use crate::reading::{Inputs, pins};
 use crate::request::{self, Continuity, Layout, Piece, Record, markers};
 use crate::select::summary::Job;
 use crate::state::tally::{Billed, Growth};
@@ -129,7 +129,8 @@ impl Engine {
         kept.dedup();
         let entries_of = |message| self.transcript.entries_before(message)..self.transcript.entries_before(message + 1);
         let condensed = kept.into_iter().flat_map(entries_of).take_while(|&entry| entry < layout.live.range.start);
-        let staying = if checkpoint.is_some() { condensed.collect() } else { (0..inputs.opening.end).collect() };
+        let staying =
+            if checkpoint.is_some() { self.with_approvals(condensed) } else { (0..inputs.opening.end).collect() };
         let (job, prepare) = outcome.prepare.unzip();
         let done = Done {
             messages,
@@ -164,6 +165,23 @@ impl Engine {
             shown,
             job,
         }
+    }
+
+    /// `kept`, which is in order, and the other halves of its approvals.
+    fn with_approvals(&self, kept: impl Iterator<Item = usize>) -> Vec<usize> {
+        // Only a history that is given whole can be trimmed.
+        if !self.settings.format.rules().replies_span_messages || self.transcript.entries.tail_start() > 0 {
+            return kept.collect();
+        }
+        let mut staying: Vec<usize> = Vec::new();
+        for entry in kept {
+            let next = staying.last().map_or(0, |last| last + 1);
+            if entry + 1 >= next {
+                let range = pins::with_approvals(&self.transcript, entry);
+                staying.extend(range.start.max(next)..range.end);
+            }
+        }
+        staying
     }
 
     /// The request's figures until its usage is observed, and the tokens that the cache should serve.

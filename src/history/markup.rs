@@ -76,6 +76,11 @@ pub fn quoted_block(name: &str, note: &str, text: &str, out: &mut String) {
     }
 }
 
+/// Tells a record from any other that reads the same.
+pub fn serial(number: u32) -> String {
+    format!("<ctx:id {number}/>\n")
+}
+
 pub fn note(text: &str) -> String {
     [NOTE_START, text, if text.ends_with('\n') { "" } else { "\n" }, NOTE_END].concat()
 }

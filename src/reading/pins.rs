@@ -2,7 +2,7 @@
 
 use super::{Inputs, Voice, is_typed, voice};
 use crate::base::hash::Hash;
-use crate::history::{Counter, Entry, Gap, Kind, Part, Role, Transcript, total};
+use crate::history::{Counter, Entry, Gap, Kind, Part, Role, Side, Transcript, total};
 use crate::settings::ToolRule;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -73,6 +73,24 @@ pub fn step_around(transcript: &Transcript, index: usize, replies_span_messages:
     };
     let start = (1..=index).rev().find(|&at| !joins_previous(at)).unwrap_or(0);
     start..(index + 1..entries.len()).find(|&at| !joins_previous(at)).unwrap_or(entries.len())
+}
+
+/// An entry and those that a store may keep with it. OpenAI runs an approved call at the start of its next reply, so
+/// the approval and the call are in two steps.
+pub fn with_approvals(transcript: &Transcript, index: usize) -> Range<usize> {
+    let entries = &transcript.entries;
+    let is_approval = |part: &Part| part.result().is_some_and(|link| link.side == Side::Approval);
+    let follows_approval = |at: usize| {
+        (1..entries.len()).contains(&at) && entries[at].role == Role::Assistant && entries[at - 1].has(is_approval)
+    };
+    let mut range = index..index + 1;
+    while follows_approval(range.start) {
+        range.start = step_around(transcript, range.start - 1, true).start;
+    }
+    while follows_approval(range.end) {
+        range.end = step_around(transcript, range.end, true).end;
+    }
+    range
 }
 
 /// The entries that are never removed: the opening, those that the caller pins by message index, and those that the

@@ -72,6 +72,7 @@ impl Record {
             markup::quoted_block(markup::SUMMARY, &reach, shown, &mut text);
         }
         checkpoint.body.write(inputs.transcript, &mut text);
+        text.extend(checkpoint.serial.map(markup::serial));
         let record = Written::new(inputs, state, text + markup::RECORD_END);
         let reminders = checkpoint.reminders.iter().map(|reminder| Written::reminder(inputs, state, &reminder.body));
         Record { texts: [record].into_iter().chain(reminders).collect() }

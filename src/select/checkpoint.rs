@@ -40,6 +40,7 @@ pub fn checkpoint(inputs: &Inputs, state: &State, contents: &Contents, plan: &Pl
         kept: plan.kept.clone(),
         shortens_kept: plan.shortens_kept,
         facts_below: state.facts.next_id,
+        serial: inputs.carried_record().map(|_| Anchor::at(transcript, plan.cut).chain.short()),
         ..Checkpoint::default()
     };
     let mut left = space;

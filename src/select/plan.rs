@@ -13,6 +13,8 @@ use rustc_hash::FxHashSet;
 
 /// The record's opening words, with those about the recall tool and two bridges.
 const FRAME_TOKENS: u32 = 115;
+/// The id of a record that replaces one in the history.
+const SERIAL_TOKENS: u32 = 11;
 /// Of each kind of entry that is kept whole without being pinned. It keeps the state small.
 const MOST_KEPT: usize = 400;
 const MOST_SYSTEM_MESSAGES: usize = 64;
@@ -69,6 +71,10 @@ pub struct Planner<'s, 'a> {
     floor: usize,
 }
 
+fn frame_tokens(inputs: &Inputs) -> u32 {
+    FRAME_TOKENS + inputs.carried_record().map_or(0, |_| SERIAL_TOKENS)
+}
+
 impl<'s, 'a> Planner<'s, 'a> {
     /// With `generous`, later system messages and whatever adds to the task stay too, while there is room.
     /// Without it, even the results beside a pinned message are cut short.
@@ -96,7 +102,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         (0..live.len()).rev().for_each(|offset| tails[offset] = total([tails[offset], tails[offset + 1]]));
         let facts = total(state.facts.list.iter().map(|fact| inputs.counter.text(&fact.text) + 6));
         let system = total(layout.pieces[..layout.body].iter().map(|piece| piece.tokens));
-        let base = inputs.preamble.tokens() + system + facts + FRAME_TOKENS;
+        let base = inputs.preamble.tokens() + system + facts + frame_tokens(inputs);
         let after_record = inputs.carried_record().map_or(0, |(id, _)| id.entry + 1);
         let opening_end =
             if generous { inputs.opening.end } else { inputs.opening.required().end.min(inputs.opening.end) };
@@ -281,7 +287,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         let records = total(self.layout.pieces.iter().filter(is_record).map(|piece| piece.tokens));
         let newly_pinned = self.pinned_before(cut) - self.pinned_before(live_start);
         let leaving = (self.tail(live_start) - tail).saturating_sub(newly_pinned);
-        let old_record = records.saturating_sub(FRAME_TOKENS + self.facts);
+        let old_record = records.saturating_sub(frame_tokens(self.inputs) + self.facts);
         // A threshold that the fixed part all but reaches cannot be kept to, and must not starve the record.
         let goal = self
             .limits
@@ -295,7 +301,7 @@ impl<'s, 'a> Planner<'s, 'a> {
             .min(part_of(available, 0.97).saturating_sub(tail));
         // A window moves by turns. Any other compaction has to gain something.
         if contents.summary != SummarySource::None {
-            let frame = if records > 0 { 0 } else { FRAME_TOKENS };
+            let frame = if records > 0 { 0 } else { frame_tokens(self.inputs) };
             space = space.min((old_record + part_of(leaving, 0.75)).saturating_sub(frame));
         }
         let kept = self.kept.iter().copied().filter(|&entry| entry < cut).collect();
@@ -304,7 +310,7 @@ impl<'s, 'a> Planner<'s, 'a> {
 
     pub fn cannot_fit(&self, gauge: &Gauge, ceiling: u32) -> Error {
         let (inputs, end) = (self.inputs, self.inputs.transcript.len());
-        let system = self.base - FRAME_TOKENS - self.facts - inputs.preamble.tool_tokens;
+        let system = self.base - frame_tokens(inputs) - self.facts - inputs.preamble.tool_tokens;
         let newest = self.cuts_from(0).last().map_or(self.tail(self.floor.min(end)), |cut| self.tail(cut));
         let sizes = [
             ("the system prompt", system),

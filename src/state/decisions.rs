@@ -42,6 +42,10 @@ pub struct Checkpoint {
     /// After a migration, the body has to be chosen again, in about this many tokens.
     pub awaits_body: Option<u32>,
     pub reminders: Vec<Reminder>,
+    /// Written into a record that replaces one in the history. Two of those could otherwise read the same, and a fact
+    /// that followed the later one would be taken to hold after a return to the earlier.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub serial: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

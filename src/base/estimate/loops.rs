@@ -4,6 +4,7 @@
 //! turn of it can cost at most.
 
 use super::table::{self, UNIT};
+use crate::base::text;
 use std::ops::Range;
 
 /// In bytes. A longer pattern is varied enough for the table.
@@ -12,8 +13,8 @@ const LONGEST_PERIOD: usize = 32;
 const SHORTEST_LOOP: usize = 128;
 /// Text is only probed this often, so that ordinary text pays next to nothing.
 const PROBE_EVERY: usize = 256;
-/// A word that the table prices below this reads like a common one, which is one token.
-const COMMON_WORD_UNITS: i64 = UNIT as i64 * 5 / 4;
+/// Words that are one token each, between line breaks. `build/estimator/words.mjs` writes it.
+const COMMON_WORDS: &str = include_str!("words.txt");
 /// Any other word may well cost this much of the table's price.
 const RARE_WORD_PERCENT: usize = 135;
 /// Each of these forms one token with a line break after it.
@@ -94,6 +95,8 @@ fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
 
 fn turn_tokens(turn: &str, following: &str) -> usize {
     let (mut tokens, mut at) = (0, 0);
+    let has_one_word =
+        pieces(turn).filter(|piece| piece.starts_with(|first: char| first.is_ascii_alphabetic())).count() == 1;
     for piece in pieces(turn) {
         let before = turn[..at].chars().next_back().or(turn.chars().next_back());
         at += piece.len();
@@ -103,7 +106,9 @@ fn turn_tokens(turn: &str, following: &str) -> usize {
         tokens += match piece.chars().next().unwrap_or(' ') {
             // Letters with no break between them need not form any word.
             'a'..='z' | 'A'..='Z' if !turn.contains(|other: char| !other.is_ascii_alphabetic()) => piece.len(),
-            'a'..='z' | 'A'..='Z' => word_tokens(piece),
+            'a'..='z' | 'A'..='Z' if is_common_word(piece) => 1,
+            'a'..='z' | 'A'..='Z' if has_one_word => likely_tokens(piece).max(most_tokens(piece)),
+            'a'..='z' | 'A'..='Z' => likely_tokens(piece),
             '0'..='9' => piece.len().div_ceil(super::DIGIT_GROUP as usize),
             // The last space goes with what follows, and the others together.
             ' ' => usize::from(piece.len() > 1) + usize::from(!joins_next),
@@ -115,11 +120,17 @@ fn turn_tokens(turn: &str, following: &str) -> usize {
     tokens
 }
 
-/// Only a vocabulary could tell for sure.
-fn word_tokens(word: &str) -> usize {
-    let units = super::Reader::new().read(word);
-    if units < COMMON_WORD_UNITS {
-        return 1;
-    }
-    (units as usize * RARE_WORD_PERCENT / 100).div_ceil(UNIT as usize).min(word.len())
+fn is_common_word(word: &str) -> bool {
+    word.len() == 1 || text::find(COMMON_WORDS, &["\n", &word.to_ascii_lowercase(), "\n"].concat()).is_some()
+}
+
+/// For a word that is not common, among others whose errors make up for its own.
+fn likely_tokens(word: &str) -> usize {
+    let units = super::Reader::new().read(word).max(0) as usize;
+    (units * RARE_WORD_PERCENT / 100).div_ceil(UNIT as usize).clamp(2, word.len())
+}
+
+/// Of 40,000 real and made-up words of 2 to 15 letters, none took more.
+fn most_tokens(word: &str) -> usize {
+    (1 + word.len() / 2).min(4 + word.len() / 5)
 }
