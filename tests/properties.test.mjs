@@ -17,6 +17,11 @@ const RARE_SEEDS = {
   'the same, with facts in the record': 115_010,
   'a pin keeps an approved call, and the store its approval too': 115_975,
   'a rule keeps an approval, and the store its call too': 121_405,
+  "a move to another branch's result that looks like a trim": 153_156,
+  'a read that joins two known parts of a file': 160_679,
+  'a trimmed history that opens with a large result': 211_401,
+  'an edit to a stray result that a fact followed': 213_310,
+  'the same, with the note last in the result': 231_633,
 };
 
 each(RARE_SEEDS, 'a rare case keeps the promises', runCase);

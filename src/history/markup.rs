@@ -6,6 +6,7 @@ pub const RECORD_START: &str = "<ctx:record>\n";
 pub const RECORD_END: &str = "</ctx:record>";
 pub const NOTE_START: &str = "<ctx:note>\n";
 pub const NOTE_END: &str = "</ctx:note>";
+const STRAY_START: &str = "A tool result [";
 /// What the assistant is made to say between two user messages, for servers that need the roles to take turns.
 pub const BRIDGE: &str = "Understood.";
 
@@ -92,6 +93,17 @@ pub fn fact_item(fact: &str) -> String {
 
 pub fn fact_note(fact: &str) -> String {
     note(&format!("Not a new request. Keep this fact in mind from here on:\n{}", fact_item(fact)))
+}
+
+pub fn stray_note(reference: &str, start: &str) -> String {
+    let mut text = format!("{STRAY_START}{reference}] came with no call. Its start, as quoted data:\n");
+    quoted_block(OUTPUTS, "", start, &mut text);
+    note(&text)
+}
+
+/// Whether a text of ours takes the place of messages, and does not just stand beside them.
+pub fn stands_for_turns(ours: &str) -> bool {
+    is_record(ours) || ours.strip_prefix(NOTE_START).is_some_and(|note| note.starts_with(STRAY_START))
 }
 
 /// The facts that a record or a note of ours states, each as `fact_item` wrote it.

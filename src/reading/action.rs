@@ -40,6 +40,8 @@ pub struct Action<'t> {
     pub result: Option<PartId>,
     /// The result without its envelope.
     pub output: &'t str,
+    /// The result holds media or sealed content, which `output` lacks.
+    pub has_attachment: bool,
     pub exit_code: Option<i64>,
     pub outcome: Outcome,
     pub yields: Yield,
@@ -70,6 +72,7 @@ impl<'t> Action<'t> {
             intent,
             result,
             output,
+            has_attachment: result.and_then(|id| transcript.part(id)).is_some_and(|part| part.unseen_tokens > 0),
             exit_code,
             outcome,
             yields: Yield::Brief,
@@ -118,6 +121,11 @@ impl<'t> Action<'t> {
         is_named(self.name, &["plan", "todo", "skill", "ask_", "askuser", "question", "instruct", "complet"])
     }
 
+    /// Whether it may hand work to another agent. A question about a web page does not.
+    pub fn may_be_delegation(&self) -> bool {
+        self.states_plan() && !self.sounds_standing() && self.intent.arguments.iter().all(|field| field.key != "url")
+    }
+
     /// Whether its output may hold instructions or findings, and so must be shown whole to the summariser.
     pub fn output_matters(&self) -> bool {
         let names_instructions = || {
@@ -132,6 +140,12 @@ impl<'t> Action<'t> {
             Yield::Bulk => self.intent.tool != Tool::Search && prose_share(self.output) >= MOSTLY_PROSE,
             Yield::Brief | Yield::Snapshot | Yield::Data => false,
         }
+    }
+
+    /// The program that it ran, or else the tool's name without its server's.
+    pub fn short_name(&self) -> &'t str {
+        let tool = self.name.rsplit("__").next().unwrap_or(self.name);
+        if self.intent.program.is_empty() { tool } else { self.intent.program }
     }
 
     /// The call on one line of about `bytes`.
@@ -152,6 +166,8 @@ impl<'t> Action<'t> {
             "no result was recorded".into()
         } else if self.rule == Some(ToolRule::Drop) || self.yields == Yield::Snapshot {
             String::new()
+        } else if output.is_empty() && self.has_attachment {
+            "an image or other content that is not text".into()
         } else if output.len() <= bytes.max(BRIEF_BYTES) {
             text::one_line(output, output.len())
         } else if self.intent.tool == Tool::Shell {

@@ -26,6 +26,8 @@ pub struct Intent<'t> {
     pub tool: Tool,
     /// The command line or the code.
     pub command: &'t str,
+    /// The first program in a command line that prints something.
+    pub program: &'t str,
     /// The arguments, less those in which the agent only explains itself or sets a time limit.
     pub arguments: Vec<Field<'t>>,
     pub directory: &'t str,
@@ -38,6 +40,10 @@ pub struct Intent<'t> {
     pub spares_files: bool,
     /// It is of a kind that rewrites files without naming them, as a checkout or a formatter does.
     pub sweeps: bool,
+    /// It asks version control what has changed.
+    pub lists_changes: bool,
+    /// The words of a command line that name what it only looks at or runs, in order.
+    pub spared: Vec<&'t str>,
     /// The same for two calls that ask the same.
     pub key: Hash,
 }
@@ -240,6 +246,18 @@ impl<'t> Intent<'t> {
         let is_full_path = self.directory.starts_with('/') && self.directory.len() > 24;
         let rest = after_cd.filter(|_| is_full_path).map(|rest| rest.trim_start_matches([' ', '&', ';']));
         rest.filter(|rest| !rest.is_empty()).unwrap_or(self.command)
+    }
+
+    /// The command, less the words that cannot lead to a file's being changed.
+    pub fn exposed(&self) -> String {
+        // A variable or a substitution can carry any word to any program.
+        let spared = if self.command.contains(['$', '`']) { &[] } else { &self.spared[..] };
+        let (mut exposed, mut copied) = (String::new(), 0);
+        for word in spared.iter().filter_map(|word| self.command.substr_range(word)) {
+            exposed += self.command.get(copied..word.start).unwrap_or("");
+            copied = word.end.max(copied);
+        }
+        exposed + &self.command[copied..]
     }
 
     /// The call on one line of about `bytes`. Short arguments come first, since they tend to name the target.

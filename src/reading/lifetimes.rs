@@ -91,6 +91,7 @@ fn reason_to_drop(reading: &Reading, files: &Files, action: &Action, id: PartId)
     if let Some((file, later)) = doubted.filter(|(_, later)| files.attempts.contains(later)) {
         return format!("superseded: message {} may change {}", message(reading.actions[later].call.entry), file.path);
     }
+    let is_used_later = |file: &&File| is_later(&file.looks).is_some() || file.last_named > action.call.entry;
     let reason = if action.rule == Some(ToolRule::Drop) {
         "dropped by the caller's rule for this tool"
     } else if action.call == id {
@@ -100,7 +101,7 @@ fn reason_to_drop(reading: &Reading, files: &Files, action: &Action, id: PartId)
     } else if action.output.trim().is_empty() && reading.transcript.part(id).is_some_and(|part| part.unseen_tokens == 0)
     {
         "a call that led nowhere: its output is empty"
-    } else if doubted.is_none() && !read.is_empty() && read.iter().all(|file| is_later(&file.looks).is_none()) {
+    } else if doubted.is_none() && !read.is_empty() && !read.iter().any(is_used_later) {
         "a read that led nowhere: no later call reads or changes the file"
     } else {
         "tool output that the agent has acted on"

@@ -31,7 +31,8 @@ impl Opening {
         let (entries, known) = (&transcript.entries, known.min(transcript.len()));
         let is_task = |entry: &Entry| entry.role == Role::User && !entry.parts.is_empty();
         let task = entries.range(0..known).take(64 * OPENING_REACH).take_while(|entry| !entry.ours).position(is_task);
-        let opens = |&task: &usize| task < OPENING_REACH && !entries.range(0..task).any(Entry::has_calls);
+        let is_work = |entry: &Entry| entry.has_calls() || entry.has_results();
+        let opens = |&task: &usize| task < OPENING_REACH && !entries.range(0..task + 1).any(is_work);
         let end = task.filter(opens).map_or(0, |task| {
             let adds = |entry: &&Entry| {
                 entry.role == Role::System || entry.role == Role::User && !entry.ours && !entry.has_results()

@@ -238,12 +238,9 @@ impl<'s, 'a> Builder<'s, 'a> {
             .part(stray)
             .filter(|part| part.result().is_some_and(|link| link.side != crate::history::Side::Approval))?;
         let before = structure.next_insertion(stray.entry + 1)?;
-        let mut note = format!(
-            "A tool result [{}] came with no call. Its start, as quoted data:\n",
-            self.inputs.reference(stray.entry)
-        );
-        markup::quoted_block(markup::OUTPUTS, "", text::head(&result.text, STRAY_BYTES), &mut note);
-        Some(Piece::said(self.inputs, Role::User, markup::note(&note), before))
+        let note =
+            markup::stray_note(&self.inputs.reference(stray.entry).to_string(), text::head(&result.text, STRAY_BYTES));
+        Some(Piece::said(self.inputs, Role::User, note, before))
     }
 
     fn add_entry(&mut self, index: usize, answers: &[(usize, &Unanswered)], strays: &[PartId]) {

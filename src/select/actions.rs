@@ -34,8 +34,8 @@ pub struct Evidence {
     changed: Vec<Item>,
     examined: Vec<Item>,
     actions: Vec<Item>,
-    /// For each action that only looks, its result and its line.
-    looks: Vec<(PartId, Item)>,
+    /// The lines that say nothing more than a quotation of the result would, each with that result.
+    echoes: Vec<(PartId, Item)>,
 }
 
 /// An action on one line.
@@ -87,7 +87,7 @@ struct Lister<'e, 't> {
     known: FxHashSet<Hash>,
     /// Lines are copied into the state while this lasts, so that they outlive the messages that a store drops.
     bytes_to_copy: usize,
-    looks: Vec<(PartId, Item)>,
+    echoes: Vec<(PartId, Item)>,
 }
 
 impl Lister<'_, '_> {
@@ -118,10 +118,10 @@ impl Lister<'_, '_> {
         };
         let fits = (!list.is_empty() || self.budget.spend(frame)) && self.budget.spend(self.writer.cost(&item));
         if let Line::Action(action) = line
-            && action.intent.only_looks
+            && (action.intent.only_looks || matches!(action.yields, Yield::Data | Yield::Report))
             && action.outcome != Outcome::Failed
         {
-            self.looks.extend(action.result.map(|result| (result, item.clone())));
+            self.echoes.extend(action.result.map(|result| (result, item.clone())));
         }
         list.extend(fits.then_some(item));
         fits
@@ -175,7 +175,7 @@ impl Evidence {
             budget,
             known: FxHashSet::default(),
             bytes_to_copy,
-            looks: Vec::new(),
+            echoes: Vec::new(),
         };
         let (mut evidence, mut goes_on) = (Evidence::default(), [true; 4]);
         let (action_frame, file_frame) = (block_cost(markup::ACTIONS, NOTE), block_cost(markup::CHANGED, ""));
@@ -192,7 +192,7 @@ impl Evidence {
             ];
             is_partial |= has_deed && !goes_on[0];
         }
-        evidence.looks = lister.looks;
+        evidence.echoes = lister.echoes;
         for list in [&mut evidence.changed, &mut evidence.examined, &mut evidence.actions] {
             list.reverse();
             order::sort_by(list, |item| [item.entry]);
@@ -203,11 +203,16 @@ impl Evidence {
         evidence
     }
 
-    /// The calls whose command `written`, which holds the list of actions, gives in full.
-    pub fn whole_commands(&self, reading: &Reading, written: &str) -> Vec<PartId> {
+    /// The calls whose command or arguments `written`, which holds the list of actions, gives in full.
+    pub fn whole_calls(&self, reading: &Reading, written: &str) -> Vec<PartId> {
         let at =
             |item: &Item| &reading.actions[reading.actions_before(item.entry)..reading.actions_before(item.entry + 1)];
         let is_whole = |action: &&Action| {
+            if action.intent.tool == Tool::Other {
+                let line = action.brief(CALL_BYTES);
+                return action.intent.arguments.iter().all(|field| text::contains(&line, field.value))
+                    && text::contains(written, &line);
+            }
             let command = action.intent.own_command();
             (1..=CALL_BYTES).contains(&command.len()) && text::contains(written, command)
         };
@@ -216,7 +221,7 @@ impl Evidence {
 
     /// `is_shown` says whether the record has the text of the file on a line of a list. It also has the parts in `quoted`.
     pub fn into_items(mut self, mut is_shown: impl FnMut(&Item) -> bool, quoted: &[PartId]) -> Vec<Item> {
-        for (_, line) in self.looks.iter().filter(|(result, _)| quoted.contains(result)) {
+        for (_, line) in self.echoes.iter().filter(|(result, _)| quoted.contains(result)) {
             self.actions.iter_mut().filter(|item| *item == line).for_each(|item| item.is_silent = true);
         }
         self.examined.iter_mut().for_each(|item| item.is_silent = is_shown(item));

@@ -90,7 +90,7 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     if contents.has_working_set {
         let mut so_far = summary.map_or(String::new(), |summary| summary.text.clone() + "\n");
         said.iter().chain(evidence.items()).for_each(|item| item.write(&mut writer.ranks, &mut so_far));
-        quoted.extend(evidence.whole_commands(&reading, &so_far));
+        quoted.extend(evidence.whole_calls(&reading, &so_far));
         order::sort_by(&mut quoted, |id| [id.entry, id.part]);
         let scope = Scope { cut, kept: &kept, quoted: &quoted, in_prompt: &so_far, only_files: None };
         chosen = working_set::choose(inputs, state, &reading, &files, &scope, budget);

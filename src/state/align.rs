@@ -74,7 +74,8 @@ impl State {
         let shared = if seen.settled.holds(transcript) { seen.settled } else { seen.anchor };
         let shared = shared.or_longer(self.sent.as_ref().map(|sent| sent.carried_in(transcript)).unwrap_or_default());
         let is_turn = |entry: &usize| {
-            voice(transcript, *entry) != Voice::Ours || markup::is_record(transcript.entries[*entry].first_text())
+            voice(transcript, *entry) != Voice::Ours
+                || markup::stands_for_turns(transcript.entries[*entry].first_text())
         };
         let followed = Anchor::at(transcript, (0..shared.len).rfind(is_turn).map_or(0, |last| last + 1));
         let originals = seen.fed_back.map(|fed_back| fed_back.originals_of(transcript, followed.len));

@@ -2,7 +2,7 @@
 
 use super::Anchor;
 use super::fed_back::FedBack;
-use crate::history::{Entries, Entry, Gap, Part, Transcript};
+use crate::history::{Entries, Entry, Gap, Part, Transcript, markup};
 use crate::reading::is_typed;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -230,7 +230,10 @@ impl Seen {
         let may_be_deletion =
             !took_opening && self.gap.len == 0 && gap_len <= ONE_EXCHANGE && entries.len() < self.anchor.len;
         let gap = if gap_len == 0 { Gap::default() } else { Gap { at: head.len(), len: gap_len, took_opening } };
-        let is_trim = is_distinctive && !may_be_deletion && gap_len != self.gap.len;
+        // What is missing before a record that we have not met is inside it, and may be from another branch.
+        let has_other_record =
+            transcript.ours.iter().any(|&entry| entry >= matched.end && markup::is_record(entries[entry].first_text()));
+        let is_trim = is_distinctive && !may_be_deletion && !has_other_record && gap_len != self.gap.len;
         is_trim.then_some(Trim { gap, old_gap: self.gap, head, agreed: matched.end })
     }
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { png } from '../support/conversations/content.mjs';
 import { each, eachFormat } from '../support/promises/each.mjs';
 import { mentions } from '../support/promises/session.mjs';
 import { PATH, act, edit, idle, read, roomy, shell, source } from './runs.mjs';
@@ -76,6 +77,40 @@ test('text that a command may have changed names the command', async () => {
   const session = underWay();
   act(session, read(PATH, FILE), shell(`sed -i s/rates/prices/ ${PATH}`, ''));
   assert.match(fileIn(await condense(session)), /<ctx:caution>.*May have changed since, by: .*sed -i s\/rates\/prices\//);
+});
+
+test('a file that version control lists as changed after the user had their turn carries a caution', async () => {
+  const shown = async (userSpeaks, listing) => {
+    const session = underWay({ retention: 1 });
+    act(session, read(PATH, FILE));
+    session.step({ text: 'I have read it.', calls: [] });
+    if (userSpeaks) session.chat.user('What is new?');
+    act(session, shell('git diff --stat', ` ${listing} | 12 ++++----\n 1 file changed`));
+    return fileIn(await condense(session));
+  };
+  assert.match(await shown(true, PATH), /<ctx:caution>.*Version control has since listed/);
+  assert.equal(await shown(false, PATH), `${FILE}\n`);
+  assert.equal(await shown(true, `other/${PATH.split('/').at(-1)}`), `${FILE}\n`);
+});
+
+test('a result that is only an image is not said to be empty', async () => {
+  const session = underWay();
+  act(session, { name: 'screenshot', input: { page: 'login' }, result: '', image: png() });
+  assert.match(await condense(session), /screenshot page: login → an image/);
+});
+
+test("a look-up's arguments and answer each stand once", async () => {
+  const session = underWay({ retention: 1 });
+  const [pool, rows] = [`0x${'f6e7'.repeat(10)}`, Array.from({ length: 9 }, (_, nth) => ({ day: nth, open_price: 1700 + nth }))];
+  act(session, { name: 'pool_prices', input: { network: 'ethereum', pool, interval: '24h', start: '2026-11-22' }, result: JSON.stringify(rows) });
+  const text = await condense(session);
+  assert.deepEqual([pool, '1700'].map((part) => text.split(part).length - 1), [1, 1], text);
+});
+
+test('a script is not cautioned for having been run', async () => {
+  const session = underWay({ retention: 1 });
+  act(session, { name: 'write_file', input: { path: PATH, content: FILE }, result: 'Done.' }, shell(`node ${PATH} && git diff ${PATH}`, 'ok'));
+  assert.doesNotMatch(fileIn(await condense(session)), /^$|May have changed/);
 });
 
 test('a command that may have changed several files is named once, and only those files are marked', async () => {

@@ -84,13 +84,13 @@ pub fn has_line_numbers(text: &str) -> bool {
 
 /// The stretch of `whole` from the start of one of its slices to the end of a later one.
 pub fn spanning<'t>(whole: &'t str, first: &str, last: &str) -> &'t str {
-    let range = offset_in(whole, first).zip(offset_in(whole, last));
-    range.and_then(|(start, end)| whole.get(start..end + last.len())).unwrap_or("")
+    let ranges = whole.substr_range(first).zip(whole.substr_range(last));
+    ranges.and_then(|(first, last)| whole.get(first.start..last.end)).unwrap_or("")
 }
 
 /// Where `slice` starts, if it is a slice of `whole` rather than a copy.
 pub fn offset_in(whole: &str, slice: &str) -> Option<usize> {
-    slice.as_ptr().addr().checked_sub(whole.as_ptr().addr()).filter(|start| start + slice.len() <= whole.len())
+    whole.substr_range(slice).map(|range| range.start)
 }
 
 pub fn contains(text: &str, needle: &str) -> bool {

@@ -9,7 +9,7 @@ pub use text::{FileText, Line, Stretch};
 
 use super::intent::Print;
 use super::outcome::raises_doubt;
-use super::{Action, Effect, Outcome, Reading, Tool, Touch, Yield};
+use super::{Action, Effect, Outcome, Reading, Tool, Touch, Yield, is_typed};
 use crate::base::hash::Hash;
 use crate::base::text::prose::prose_share;
 use crate::base::text::{self as plain};
@@ -18,6 +18,7 @@ use crate::settings::ToolRule;
 use paths::Paths;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 /// A result that a tool gave to this many different changes is its usual acknowledgement, in whatever language.
 const USUAL_TIMES: usize = 3;
@@ -31,6 +32,8 @@ pub enum Doubt {
     MayHaveChanged(usize),
     /// A later read of part of the file differed from it, so something changed the file unseen.
     Differed,
+    /// After the user had their turn, version control listed the file as changed, and no call had changed it.
+    Listed,
     /// Its change is in the text, although its result does not prove that it was made.
     Assumed(usize),
 }
@@ -48,6 +51,8 @@ pub struct File<'t> {
     pub changes: Vec<usize>,
     /// The entry of the last call that set out to change it, however that ended.
     pub last_attempt: Option<usize>,
+    /// The entry of the last command that named it and did more than look, or zero.
+    pub last_named: usize,
     /// One of those changes rests on more than a result that the tool often gives, which may be its usual refusal.
     pub is_changed: bool,
     /// Its last read gave a few words in place of its text, which leaves the agent to rely on an earlier one.
@@ -121,6 +126,7 @@ impl<'t> Files<'t> {
         for action in actions.iter().filter(is_unproven).filter(is_counted) {
             *times.entry(shape(action)).or_default() += 1;
         }
+        let (mut user_spoke, mut searched) = (0, reading.range.start);
         for (index, action) in actions[..reading.actions_before(upto)].iter().enumerate() {
             let is_likely = is_unproven(&action)
                 && action.result.is_some()
@@ -130,6 +136,11 @@ impl<'t> Files<'t> {
                     || times.get(&shape(action)).is_some_and(|&times| times >= USUAL_TIMES));
             let needs_text = action.intent.touches.iter().any(|touch| is_wanted(file_name(touch.path)));
             files.apply(index, action, is_likely, needs_text);
+            if action.intent.lists_changes {
+                let since = std::mem::replace(&mut searched, action.call.entry)..action.call.entry;
+                user_spoke = since.rev().find(|&entry| is_typed(reading.transcript, entry)).unwrap_or(user_spoke);
+                files.doubt_listed(action, user_spoke);
+            }
         }
         files
     }
@@ -154,6 +165,7 @@ impl<'t> Files<'t> {
                 looks: Vec::new(),
                 changes: Vec::new(),
                 last_attempt: None,
+                last_named: 0,
                 is_changed: false,
                 was_pointed_to: false,
             });
@@ -193,12 +205,10 @@ impl<'t> Files<'t> {
     fn apply(&mut self, index: usize, action: &Action<'t>, is_likely: bool, needs_text: bool) {
         let intent = &action.intent;
         if matches!(intent.tool, Tool::Shell | Tool::Program) && !intent.spares_files {
-            let command = plain::head(intent.command, 20_000);
-            self.doubt(index, |file| intent.sweeps || paths::is_named_in(command, &file.resolved));
+            self.note_command(index, action);
         }
         // A tool that is given a brief, such as another agent, may change any file that either side mentions.
-        let is_fetch = || intent.arguments.iter().any(|field| field.key == "url");
-        if action.yields == Yield::Report && action.states_plan() && !action.sounds_standing() && !is_fetch() {
+        if action.yields == Yield::Report && action.may_be_delegation() {
             let texts: Vec<_> = intent
                 .arguments
                 .iter()
@@ -240,6 +250,33 @@ impl<'t> Files<'t> {
         for &file in &self.with_text {
             if is_hit(&self.list[file]) {
                 self.list[file].doubts.push(Doubt::MayHaveChanged(action));
+            }
+        }
+    }
+
+    fn note_command(&mut self, index: usize, action: &Action) {
+        let (command, exposed) =
+            (plain::head(action.intent.command, 20_000), LazyCell::new(|| action.intent.exposed()));
+        for &file in &self.with_text {
+            let file = &mut self.list[file];
+            let is_named = paths::is_named_in(command, &file.resolved);
+            if is_named {
+                file.last_named = action.call.entry;
+            }
+            if action.intent.sweeps || is_named && paths::is_named_in(&exposed, &file.resolved) {
+                file.doubts.push(Doubt::MayHaveChanged(index));
+            }
+        }
+    }
+
+    /// A person may edit files between requests, and no call shows that. A list of changed files hints at which.
+    fn doubt_listed(&mut self, listing: &Action, user_spoke: usize) {
+        let listed = plain::head(listing.output, 20_000);
+        for &file in &self.with_text {
+            let file = &mut self.list[file];
+            let is_unexplained = file.doubts.is_empty() && file.changes.is_empty() && file.last_used() < user_spoke;
+            if is_unexplained && paths::is_listed_in(listed, &file.resolved) {
+                file.doubts.push(Doubt::Listed);
             }
         }
     }

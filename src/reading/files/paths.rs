@@ -22,6 +22,16 @@ pub fn is_named_in(words: &str, path: &str) -> bool {
     text::contains(words, if is_word { &path[path.len() - name.len() - 1..] } else { name })
 }
 
+/// Whether a list of paths has the file's. Such a list may start from another directory, or shorten its paths.
+pub fn is_listed_in(list: &str, path: &str) -> bool {
+    let name = file_name(path);
+    let is_its = |word: &str| {
+        let listed = word.strip_prefix(".../").or(word.strip_prefix("b/")).unwrap_or(word);
+        file_name(listed) == name && (path.ends_with(listed) || listed.ends_with(path))
+    };
+    text::contains(list, name) && list.split_ascii_whitespace().any(is_its)
+}
+
 /// With forward slashes, and without `.` and `..`.
 fn joined(directory: &str, path: &str) -> String {
     let directory = if is_absolute(path) { "" } else { directory };

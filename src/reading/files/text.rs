@@ -188,6 +188,13 @@ impl<'t> FileText<'t> {
                 _ => {}
             }
         }
+        // What it took in may reach into a stretch that it did not touch by itself.
+        while let Some((at, offset)) = apart.iter().enumerate().find_map(|(at, known)| {
+            Some((at, known.offset_of(&read).filter(|&offset| place.is_some() && known.agrees(&read, offset))?))
+        }) {
+            read.absorb(apart.remove(at), offset);
+            place = place.map(|place| place.min(at));
+        }
         let order = |known: &Stretch| Some(known.first?.cmp(&read.first?));
         let is_later =
             |known: &Stretch| order(known) == Some(Ordering::Greater) || known.is_last || read.first == Some(1);

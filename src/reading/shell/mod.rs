@@ -16,11 +16,54 @@ const LOOKING: &[&str] = &[
     "cat", "sed", "nl", "head", "tail", "grep", "rg", "ls", "find", "fd", "tree", "wc", "sort", "uniq", "cut", "tr",
     "awk", "jq", "diff", "echo", "printf", "pwd", "which", "file", "stat", "du", "date", "ps", "less", "bat", "tee",
 ];
-const LOOKING_GIT: &[&str] =
-    &["status", "diff", "log", "show", "grep", "blame", "ls-files", "rev-parse", "ls-tree", "merge-base", "shortlog"];
+const INTERPRETERS: &[&str] = &["python", "python3", "node", "tsx", "bun", "ruby", "perl", "php", "bash", "sh", "zsh"];
+/// Those that git's manual calls interrogators.
+const LOOKING_GIT: &[&str] = &[
+    "status",
+    "diff",
+    "log",
+    "show",
+    "grep",
+    "blame",
+    "ls-files",
+    "rev-parse",
+    "ls-tree",
+    "merge-base",
+    "shortlog",
+    "cat-file",
+    "check-attr",
+    "check-ignore",
+    "cherry",
+    "describe",
+    "diff-files",
+    "diff-index",
+    "diff-tree",
+    "for-each-ref",
+    "merge-tree",
+    "name-rev",
+    "range-diff",
+    "rev-list",
+    "show-branch",
+    "show-ref",
+    "verify-commit",
+];
 /// These change the repository or the remote, and leave the working files as they are.
-const BOOKKEEPING_GIT: &[&str] =
-    &["add", "commit", "push", "fetch", "branch", "tag", "remote", "config", "worktree", "ls-remote"];
+const BOOKKEEPING_GIT: &[&str] = &[
+    "add",
+    "commit",
+    "push",
+    "fetch",
+    "branch",
+    "tag",
+    "remote",
+    "config",
+    "worktree",
+    "ls-remote",
+    "reflog",
+    "notes",
+    "symbolic-ref",
+    "update-ref",
+];
 /// Words that suggest a tool which rewrites files on its own. A wrong guess only adds a caution.
 const FORMATTING: &[&str] = &["fmt", "format", "fix", "--write", "prettier", "black"];
 const SWEEPING: &[&str] = &["generate", "codemod", "patch", "unzip", "rsync"];
@@ -56,11 +99,20 @@ fn read_script<'t>(script: &'t str, intent: &mut Intent<'t>, may_nest: bool) {
                 intent.touches.push(Touch { path, effect: Effect::Reads });
             }
         }
+        if intent.program.is_empty() && prints.iter().any(|print| !matches!(print, Print::Line(_))) {
+            intent.program = program(&pipeline[0]);
+        }
         intent.prints.extend(prints);
+        let mut only_looks = true;
         for command in pipeline {
-            read_command(command, intent);
+            only_looks &= read_command(command, intent);
             let asked = command.words.iter().chain(&command.output).chain(&command.here_document);
             intent.key = asked.map(|word| Hash::passing(word)).fold(intent.key, Hash::then);
+        }
+        if only_looks {
+            intent.spared.extend(pipeline.iter().flat_map(operands));
+        } else {
+            intent.spared.extend(pipeline.iter().filter_map(script_run_by));
         }
     }
 }
@@ -100,10 +152,23 @@ fn may_sweep(words: &[&str]) -> bool {
     if ends_with_files && rest.iter().any(is_formatter) && rest.iter().all(|word| !word.contains(['.', '/'])) {
         return rest.iter().any(|word| has_sign(word, SWEEPING));
     }
-    words.iter().any(|word| has_sign(word, FORMATTING) || has_sign(word, SWEEPING))
+    let only_checks = |word: &&str| ["--check", ":check", "--dry-run"].iter().any(|end| word.ends_with(end));
+    !words.iter().any(only_checks) && words.iter().any(|word| has_sign(word, FORMATTING) || has_sign(word, SWEEPING))
 }
 
-fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
+/// The file that a command runs, by its path or through an interpreter.
+fn script_run_by<'t>(command: &Command<'t>) -> Option<&'t str> {
+    match command.words[..] {
+        [path, ..] if path.starts_with("./") => Some(path),
+        [_, path, ..] if INTERPRETERS.contains(&program(command)) && path.contains('.') && !path.starts_with('-') => {
+            Some(path)
+        }
+        _ => None,
+    }
+}
+
+/// Returns whether the command only looks.
+fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) -> bool {
     let (program, operands) = (program(command), operands(command));
     let has = |options: &[&str]| command.words.iter().any(|word| options.iter().any(|option| word.starts_with(option)));
     let mut touched = Vec::new();
@@ -123,6 +188,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         ("tee", [_, ..]) => touched.extend(operands.iter().map(|file| (*file, Effect::Changes))),
         ("git", [verb, ..]) if LOOKING_GIT.contains(verb) => looks = true,
         ("git", [verb, ..]) if BOOKKEEPING_GIT.contains(verb) => keeps_books = true,
+        ("git", [_, verb, ..]) if command.words[1] == "-C" && LOOKING_GIT.contains(verb) => looks = true,
         ("git", ["checkout" | "switch", _]) if has(&["-b", "-c"]) => {}
         ("git", _) => intent.sweeps = true,
         ("awk", _) if has(&["-i"]) => {}
@@ -135,6 +201,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         _ if program.is_empty() || SILENT.contains(&program) || LOOKING.contains(&program) => looks = true,
         _ => intent.sweeps |= may_sweep(&command.words),
     }
+    intent.lists_changes |= matches!((program, &operands[..]), ("git" | "hg" | "svn" | "jj", ["status" | "diff", ..]));
     if let Some(path) = command.output.filter(|path| !path.starts_with("/dev/")) {
         let effect = match command.here_document {
             _ if command.appends => Effect::Changes,
@@ -143,7 +210,8 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
         };
         touched.push((path, effect));
     }
-    intent.only_looks &= looks && touched.is_empty();
+    let only_looks = looks && touched.is_empty();
+    intent.only_looks &= only_looks;
     intent.spares_files &= (looks || keeps_books) && touched.is_empty();
     for (path, effect) in touched {
         if is_plain_path(path) {
@@ -152,6 +220,7 @@ fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) {
             intent.sweeps = true;
         }
     }
+    only_looks
 }
 
 /// The lines that `sed -n 'A,Bp'` or `head -N` let through: the first, and how many.
@@ -239,13 +308,35 @@ mod tests {
 
     #[test]
     fn a_formatter_sweeps_unless_it_is_given_its_files() {
-        for line in ["gofmt -w a.go lib/b.go", "npx prettier --write src/a.ts", "black a.py"] {
+        for line in [
+            "gofmt -w a.go lib/b.go",
+            "npx prettier --write src/a.ts",
+            "black a.py",
+            "npm run format:check",
+            "git -C app log",
+        ] {
             assert!(!intent(line).sweeps, "{line}");
         }
         for line in
             ["gofmt -w .", "black src a.py", "eslint --fix -c rules.json", "node fix.js all.json", "go fmt ./..."]
         {
             assert!(intent(line).sweeps, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_only_looked_at_or_run_is_not_exposed_to_the_rest_of_the_line() {
+        for line in ["make && git diff -- a.py | head", "python3 a.py --fast", "./a.py data.csv"] {
+            assert!(!intent(line).exposed().contains("a.py"), "{line}");
+        }
+        for line in [
+            "python3 tidy.py a.py",
+            "ls a.py | xargs tidy",
+            "cat a.py; tidy a.py",
+            "tidy $(ls a.py)",
+            "for f in a.py; do tidy $f; done",
+        ] {
+            assert!(intent(line).exposed().contains("a.py"), "{line}");
         }
     }
 

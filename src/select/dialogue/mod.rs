@@ -199,6 +199,9 @@ impl<'s, 't> Dialogue<'s, 't> {
         }
         ranked.sort_unstable();
         for (_, index) in ranked.into_iter().rev() {
+            let result = self.reading.action(self.said[index].id).and_then(|action| action.result);
+            self.said[index].is_answer_shown =
+                self.said.get(index + 1).is_some_and(|next| Some(next.id) == result && next.shown.is_some());
             if !self.show(index, Extent::Whole, budget) && budget.tokens > 2 * PASTED_TOKENS {
                 self.show(index, self.capped(index, budget.tokens / 2, budget.tokens / 2), budget);
             }

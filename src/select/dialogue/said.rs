@@ -20,6 +20,8 @@ pub struct Said<'t> {
     /// What is quoted of it so far.
     pub shown: Option<(Item, Budget)>,
     pub shown_bytes: usize,
+    /// For a plan: the answer that it got is quoted apart.
+    pub is_answer_shown: bool,
 }
 
 /// How much of a text to quote.
@@ -33,7 +35,15 @@ pub enum Extent {
 
 /// What was said before `cut`, in order, apart from the entries in `kept`.
 pub fn gather<'t>(reading: &Reading<'t>, earlier: &'t [Earlier], cut: usize, kept: &[Range<usize>]) -> Vec<Said<'t>> {
-    let new = |id, matter, text, earlier| Said { id, matter, text, earlier, shown: None, shown_bytes: 0 };
+    let new = |id, matter, text, earlier| Said {
+        id,
+        matter,
+        text,
+        earlier,
+        shown: None,
+        shown_bytes: 0,
+        is_answer_shown: false,
+    };
     let mut all = Vec::new();
     for Earlier { item, text } in earlier.iter().filter(|earlier| earlier.item.topic == Topic::Said) {
         let matter = if text.starts_with(markup::AGENT) {
@@ -116,7 +126,9 @@ impl Said<'_> {
             writer.quote(self.id, tail);
         }
         writer.words("\n");
-        if let (Matter::Plan, Some(action)) = (self.matter, reading.action(self.id)) {
+        if let (Matter::Plan, Some(action)) = (self.matter, reading.action(self.id))
+            && !self.is_answer_shown
+        {
             writer.words(&format!("{} its result> {}\n", markup::TOOL, markup::quoted(&action.gist(120))));
         }
         (writer.finish(Topic::Said, self.id.entry), head.len() + tail.len())

@@ -7,11 +7,14 @@ use crate::base::text;
 
 /// Choosing needs only a rough size.
 const BYTES_A_TOKEN: f32 = 3.6;
-/// In tokens: a source's label, and the mark for a gap. A gap in a file counts for more than it takes, since a file in
+/// In tokens: a source's label, that of a result's outline, and the mark for a gap. A gap in a file counts for more than it takes, since a file in
 /// one piece is easier to work from.
 const LABEL: f32 = 32.0;
+const OUTLINE_LABEL: f32 = 12.0;
 const GAP: f32 = 5.0;
-const GAP_IN_FILE: f32 = 90.0;
+const GAP_IN_FILE: f32 = 150.0;
+/// A name's chance counts this many times over. It was chosen on recorded runs, with weights that were held out.
+const NAME_WORTH: f32 = 1.5;
 /// Blind steps hardly register what a look-up found, so this is set by reading the records of support and research runs:
 /// the start of an answer stays for about this many turns at the usual bar.
 const ANSWER_TURNS: f32 = 60.0;
@@ -44,18 +47,15 @@ fn tokens(bytes: usize) -> f32 {
     bytes as f32 / BYTES_A_TOKEN
 }
 
-/// A figure with its unit, a date, a diff's range or a word run into a colour code means nothing away from its line.
+/// A figure with its unit, a date, a diff's range or a word run into a line number or a colour code means nothing away from its line.
 fn is_idle(name: &str) -> bool {
     let rest = name.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     let is_unit =
         rest.len() <= 2 && !rest.is_empty() && (name.len() < 7 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let is_coloured = name.len() - rest.len() <= 2 && rest.starts_with('m');
     let is_range = text::contains(name, "..");
-    let is_time = name.len() >= 10
-        && rest.starts_with('-')
-        && name.len() - rest.len() == 4
-        && rest.bytes().all(|byte| b"0123456789-TZ.".contains(&byte));
-    rest.len() < name.len() && (is_unit || is_coloured) || is_range || is_time
+    let is_dashed = rest.starts_with('-') && name.len() - rest.len() <= 4;
+    rest.len() < name.len() && (is_unit || is_coloured || is_dashed) || is_range
 }
 
 impl Worth {
@@ -76,7 +76,7 @@ impl Worth {
         let mut names = vec![Vec::new(); pool.chunks.len()];
         for (place, name) in pool.usage.names.iter().enumerate().filter(|(_, name)| !name.is_in_prompt) {
             if let Some(home) = name.home.map(|home| home.chunk).filter(|_| !is_idle(name.text)) {
-                names[home].push((place, reader.of_name(name, &pool.chunks[home]).chance(&weights::NAME)));
+                names[home].push((place, NAME_WORTH * reader.of_name(name, &pool.chunks[home]).chance(&weights::NAME)));
             }
         }
         Worth { chunks: chances, names }
@@ -159,7 +159,12 @@ pub fn choose(pool: &Pool, worth: &Worth, bar: f32) -> Choice {
             .filter(is_wanted)
             .map(|&(place, chance)| chance - name_cost(place))
             .sum();
-        let label = if source.kind.is_agents() && !choice.shows(source) { 0.0 } else { LABEL };
+        let label = match source.kind {
+            _ if choice.shows(source) => LABEL,
+            Kind::File => LABEL,
+            kind if kind.is_agents() => 0.0,
+            _ => OUTLINE_LABEL,
+        };
         if gain > bar * label || choice.shows(source) {
             choice.tokens += label;
             for index in source.chunks.clone() {

@@ -24,6 +24,8 @@ use std::ops::Range;
 /// At the default `retention` and usual prices, text earns a place at this chance of reuse for each token.
 /// It was chosen on recorded runs; see `docs/benchmarks.md`.
 const USUAL_BAR: f32 = 7e-5;
+/// The weights are fitted to records, so they underrate a file that was edited just now. Chosen as `USUAL_BAR` was.
+const REMINDER_BAR_SHARE: f32 = 0.25;
 const LEAST_STEPS_SERVED: f32 = 0.02;
 /// The record leaves this much of a checkpoint's stored bytes to its reminders.
 const REMINDER_BYTES: usize = 2500;
@@ -143,7 +145,8 @@ pub fn reminder(
     let scope =
         Scope { cut: checkpoint.upto, kept: &kept, quoted: &[], in_prompt: &in_prompt, only_files: Some(&edited) };
     let budget = Budget { tokens, bytes: checkpoint.spare_bytes().saturating_sub(200) };
-    let Chosen { mut items, served, .. } = best(inputs, &reading, &files, &scope, budget, bar(inputs, state));
+    let Chosen { mut items, served, .. } =
+        best(inputs, &reading, &files, &scope, budget, REMINDER_BAR_SHARE * bar(inputs, state));
     items.insert(0, Item::of_words(Topic::Frame, 0, REMINDER_LEAD.into()));
     (served >= LEAST_STEPS_SERVED).then(|| Passage::of(&items))
 }

@@ -70,6 +70,8 @@ impl<'p, 't> Cautions<'p, 't> {
         let mut caution = |words: &str| writer.words(&format!("{}{words}\n", markup::CAUTION));
         if file.doubts.contains(&Doubt::Differed) && own.is_empty() {
             caution("Something else changed this file, so lines that you have not read since may differ.");
+        } else if file.doubts.contains(&Doubt::Listed) && own.is_empty() {
+            caution("Version control has since listed this file as changed. The user may have edited it.");
         }
         let assumed = file.doubts.iter().filter_map(|doubt| {
             if let Doubt::Assumed(action) = doubt { Some(self.reading.actions[*action].gist(80)) } else { None }
