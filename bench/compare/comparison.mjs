@@ -2,7 +2,7 @@
 import { createCompactor } from 'context-compactor';
 import { runOf } from './chat.mjs';
 import { isBlind, needsOf } from './needs.mjs';
-import { Provider } from './provider.mjs';
+import { Provider, summaryPrices } from './provider.mjs';
 import { Views, tokensOf } from './text.mjs';
 
 /**
@@ -26,7 +26,8 @@ const MOST_OVER = 0.01;
 /** @param {Setup} setup @returns {(stage: Stage) => Contender} */
 const ours = ({ model, ceiling, options }) => ({ provider, toolTokens }) => {
   const summarize = ({ prompt, maxTokens }) => provider.summarize(prompt, maxTokens);
-  const compactor = createCompactor({ format: 'openai-chat', model: model.name, maxTokens: ceiling, reserveTokens: toolTokens, summarize, ...options });
+  const summaryModel = { prices: summaryPrices(model) };
+  const compactor = createCompactor({ format: 'openai-chat', model: model.name, maxTokens: ceiling, reserveTokens: toolTokens, summarize, summaryModel, ...options });
   return {
     prompt: async (history, now) => (await compactor.compact(history, { now })).messages,
     observe: ({ tokens, cached }) => compactor.observe({ prompt_tokens: tokens, prompt_tokens_details: { cached_tokens: cached } }),

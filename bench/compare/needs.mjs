@@ -4,10 +4,12 @@ import { linesIn, namesIn, stringsIn } from './text.mjs';
 /** @typedef {{ text: string, sources: import('./text.mjs').View[] }} Need */
 
 const ANCHOR_KEY = /^(old|search)/i;
+/** In these the agent tells its user why it makes the call. */
+const REMARK_KEY = /^(description|explanation|justification|reason)$/;
 
 /** A reply's arguments or, for an agent without tool calls, its code blocks. Its remarks do not count. */
 function actionsOf({ content, tool_calls: calls }, isToolless) {
-  if (calls) return calls.flatMap((call) => stringsIn(call.function.arguments));
+  if (calls) return calls.flatMap((call) => stringsIn(call.function.arguments)).filter(([key]) => !REMARK_KEY.test(key));
   return isToolless ? content.split('```').filter((_, index) => index % 2 === 1).map((block) => ['', block.replace(/^\w*\n/, '').trim()]) : [];
 }
 

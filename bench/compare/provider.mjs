@@ -3,6 +3,9 @@ import { linesIn, namesIn, tokensOf } from './text.mjs';
 
 /** @typedef {import('context-compactor/replay').KnownModel} Model */
 
+/** Summaries come from a cheaper model, as Haiku is to Sonnet. @param {Model} model */
+export const summaryPrices = ({ prices }) => ({ input: prices.input / 3, output: prices.output / 3 });
+
 const SUMMARY_TOKENS = 1000;
 const SUMMARY_LINES = 15;
 const LONGEST_SUMMARY_LINE = 160;
@@ -51,7 +54,8 @@ export class Provider {
   /** @param {string} prompt @param {number} [maxTokens] */
   summarize = async (prompt, maxTokens = Infinity) => {
     const summary = standInSummary(prompt, Math.min(SUMMARY_TOKENS, maxTokens / 2));
-    this.bill += (tokensOf(prompt) * this.#model.prices.input + tokensOf(summary) * this.#model.prices.output) / 1e6;
+    const { input, output } = summaryPrices(this.#model);
+    this.bill += (tokensOf(prompt) * input + tokensOf(summary) * output) / 1e6;
     return summary;
   };
 }
