@@ -1,9 +1,9 @@
 // Builds `pkg/dist`. Arguments name the WebAssembly modules to compile; the default is all of them.
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { Zstd } from '@hpcc-js/wasm-zstd';
+import { constants, zstdCompressSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { root, run } from './shell.mjs';
 import { WASM_TARGET } from './toolchain.mjs';
@@ -21,7 +21,6 @@ const PLAIN_ENTRIES = Object.keys(JSON.parse(readFileSync(join(root, 'package.js
 const QUICK = Boolean(process.env.QUICK);
 /** Like functions side by side, and none folded into its only caller, compress 1% better. */
 const COMPRESSIBLE = ['--one-caller-inline-max-function-size=0', '--reorder-functions-by-name'];
-const zstd = await Zstd.load();
 const dist = join(root, 'pkg/dist');
 
 /** @param {string} name */
@@ -43,7 +42,7 @@ function compile(name) {
   run('wasm-bindgen', [compiled, '--target', 'web', '--omit-default-module-path', '--out-dir', out, '--out-name', name]);
   const wasm = join(out, `${name}_bg.wasm`);
   if (!QUICK) run('wasm-opt', [wasm, '-o', wasm, `-O${level}`, ...(name === 'o200k' ? [] : COMPRESSIBLE), ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
-  writeFileSync(`${wasm}.zst`, zstd.compress(readFileSync(wasm), QUICK ? 1 : 19));
+  writeFileSync(`${wasm}.zst`, zstdCompressSync(readFileSync(wasm), { params: { [constants.ZSTD_c_compressionLevel]: QUICK ? 1 : 19 }, pledgedSrcSize: statSync(wasm).size }));
   writeFileSync(stamp, digest);
 }
 

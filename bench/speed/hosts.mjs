@@ -11,10 +11,11 @@ export async function bundled(contents) {
   return outputFiles[0].contents;
 }
 
-export async function inWorkerd() {
+/** With no transcript, it times the synthetic run. */
+export async function inWorkerd(transcript) {
   const worker = await startWorker({ main: join(import.meta.dirname, 'in-host.mjs') });
   try {
-    return await (await worker.fetch('/')).json();
+    return await (await worker.fetch('/', transcript && { method: 'POST', body: JSON.stringify(transcript) })).json();
   } finally {
     await worker.close();
   }

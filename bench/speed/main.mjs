@@ -32,10 +32,13 @@ const TABLES = {
   async warm() {
     const hosts = { Node: () => mainTurns(usual), workerd: inWorkerd, Chromium: inChromium };
     const rows = await collect(Object.entries(hosts), async ([host, measure]) => ({ Run: `Synthetic, ${host}`, ...timings(await measure()) }));
-    const runs = transcripts.map(recordedRun).filter((run) => run.turns >= 100);
-    const measured = await collect(runs.filter((_, nth) => nth % Math.ceil(runs.length / MOST_RECORDED) === 0), mainTurns);
-    const middle = (key) => measured.map((all) => all[key]).filter(Boolean).sort((a, b) => ratio(a) - ratio(b)).find((_, nth, all) => nth === all.length >> 1);
-    if (measured.length) rows.push({ Run: `Median of ${measured.length} recorded, Node`, ...timings(Object.fromEntries(Object.keys(measured[0]).map((key) => [key, middle(key)]))) });
+    const long = transcripts.filter((transcript) => recordedRun(transcript).turns >= 100);
+    const picked = long.filter((_, nth) => nth % Math.ceil(long.length / MOST_RECORDED) === 0);
+    for (const [host, measure] of Object.entries({ Node: (transcript) => mainTurns(recordedRun(transcript)), workerd: inWorkerd })) {
+      const measured = await collect(picked, (transcript) => measure(transcript));
+      const middle = (key) => measured.map((all) => all[key]).filter(Boolean).sort((a, b) => ratio(a) - ratio(b)).find((_, nth, all) => nth === all.length >> 1);
+      if (measured.length) rows.push({ Run: `Median of ${measured.length} recorded, ${host}`, ...timings(Object.fromEntries(Object.keys(measured[0]).map((key) => [key, middle(key)]))) });
+    }
     print('A turn on warm code, as a multiple of JSON.stringify(history)', rows);
     const policies = ['sliding-window', 'threshold', 'structured', 'auto'];
     print('Compacting 100,000 tokens', await collect(policies, async (Policy) => ({ Policy, Time: timing(await compactingTurn(usual, Policy)) })));

@@ -7,6 +7,7 @@ use crate::base::text::prose::prose_share;
 use crate::history::{PartId, Transcript};
 use crate::settings::ToolRule;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 
 /// A result of up to this size is given whole in the list of actions.
 pub const BRIEF_BYTES: usize = 160;
@@ -52,6 +53,7 @@ pub struct Action<'t> {
     /// The entry of a later call that made it again.
     pub repeated_by: Option<usize>,
     pub rule: Option<ToolRule>,
+    prose_share: OnceCell<f32>,
 }
 
 impl<'t> Action<'t> {
@@ -80,9 +82,15 @@ impl<'t> Action<'t> {
             times: 1,
             repeated_by: None,
             rule,
+            prose_share: OnceCell::new(),
         };
         action.yields = action.read_yield();
         action
+    }
+
+    /// How much of the output is sentences.
+    pub fn prose_share(&self) -> f32 {
+        *self.prose_share.get_or_init(|| prose_share(self.output))
     }
 
     fn read_yield(&self) -> Yield {
@@ -103,8 +111,8 @@ impl<'t> Action<'t> {
         // A person can answer any call, by refusing it with a message.
         let may_be_spoken = was_refused || matches!(self.intent.tool, Tool::Other | Tool::File);
         match self.intent.tool {
-            Tool::Other if self.exit_code.is_some() && prose_share(self.output) < MOSTLY_PROSE => Yield::Bulk,
-            _ if may_be_spoken && prose_share(self.output) >= SOME_PROSE => Yield::Report,
+            Tool::Other if self.exit_code.is_some() && self.prose_share() < MOSTLY_PROSE => Yield::Bulk,
+            _ if may_be_spoken && self.prose_share() >= SOME_PROSE => Yield::Report,
             Tool::Other => Yield::Data,
             _ => Yield::Bulk,
         }
@@ -136,8 +144,8 @@ impl<'t> Action<'t> {
         match self.yields {
             _ if self.rule == Some(ToolRule::Drop) || self.superseded_by.is_some() => false,
             Yield::Report => true,
-            Yield::FileText => names_instructions() && prose_share(self.output) >= SOME_PROSE,
-            Yield::Bulk => self.intent.tool != Tool::Search && prose_share(self.output) >= MOSTLY_PROSE,
+            Yield::FileText => names_instructions() && self.prose_share() >= SOME_PROSE,
+            Yield::Bulk => self.intent.tool != Tool::Search && self.prose_share() >= MOSTLY_PROSE,
             Yield::Brief | Yield::Snapshot | Yield::Data => false,
         }
     }

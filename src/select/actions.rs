@@ -230,7 +230,9 @@ impl Evidence {
             block(markup::EXAMINED, "", self.examined),
             block(markup::ACTIONS, NOTE, self.actions),
         ]
-        .concat()
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     pub fn items(&self) -> impl Iterator<Item = &Item> {

@@ -54,9 +54,7 @@ fn probe(text: &str, at: usize) -> Option<Loop> {
     let breaks = |&index: &usize| bytes[index] != bytes[index + period];
     let start = (0..at).rfind(breaks).map_or(0, |index| index + 1);
     let end = (at..bytes.len() - period).find(breaks).map_or(bytes.len(), |index| index + period);
-    let start = (start..end).find(|&index| text.is_char_boundary(index))?;
-    let end = (start..=end).rfind(|&index| text.is_char_boundary(index))?;
-    Some(Loop { range: start..end, period })
+    Some(Loop { range: text.ceil_char_boundary(start)..text.floor_char_boundary(end), period })
 }
 
 impl Loop {

@@ -40,8 +40,8 @@ fn is_name(word: &[u8], classes: u8) -> bool {
     match letters {
         false => classes == DIGIT && word.len() >= 7,
         true if classes & (UNDERSCORE | DIGIT) != 0 => true,
-        true => word.windows(2).any(|pair| {
-            let (first, second) = (class(pair[0]), class(pair[1]));
+        true => word.array_windows().any(|&[first, second]| {
+            let (first, second) = (class(first), class(second));
             first == LOWER && second == UPPER || first == DOT && second & (LOWER | UPPER) != 0
         }),
     }

@@ -11,7 +11,6 @@ use super::intent::Print;
 use super::outcome::raises_doubt;
 use super::{Action, Effect, Outcome, Reading, Tool, Touch, Yield, is_typed};
 use crate::base::hash::Hash;
-use crate::base::text::prose::prose_share;
 use crate::base::text::{self as plain};
 use crate::history::{PartId, markup};
 use crate::settings::ToolRule;
@@ -44,6 +43,8 @@ pub struct File<'t> {
     pub shown_path: Cow<'t, str>,
     pub named_in: PartId,
     resolved: String,
+    /// What a command or a brief that is about it must hold.
+    mention: String,
     pub text: FileText<'t>,
     pub doubts: Vec<Doubt>,
     /// The entries of the calls that read it and that changed it, in order.
@@ -132,7 +133,7 @@ impl<'t> Files<'t> {
                 && action.result.is_some()
                 && !raises_doubt(action.output)
                 && (action.output.trim().is_empty()
-                    || action.intent.tool == Tool::Shell && prose_share(action.output) < 0.5
+                    || action.intent.tool == Tool::Shell && action.prose_share() < 0.5
                     || times.get(&shape(action)).is_some_and(|&times| times >= USUAL_TIMES));
             let needs_text = action.intent.touches.iter().any(|touch| is_wanted(file_name(touch.path)));
             files.apply(index, action, is_likely, needs_text);
@@ -153,12 +154,14 @@ impl<'t> Files<'t> {
     fn file(&mut self, directory: &str, path: &'t str, named_in: PartId) -> usize {
         let resolved = self.paths.resolve(directory, path);
         let shown_path = paths::spelt(directory, path);
-        let index = *self.by_path.entry(resolved.clone()).or_insert(self.list.len());
+        let index = self.by_path.get(&resolved).copied().unwrap_or(self.list.len());
         if index == self.list.len() {
+            self.by_path.insert(resolved.clone(), index);
             self.list.push(File {
                 path,
                 shown_path,
                 named_in,
+                mention: paths::mention(&resolved).into(),
                 resolved,
                 text: FileText::default(),
                 doubts: Vec::new(),
@@ -217,7 +220,7 @@ impl<'t> Files<'t> {
                 .map(|text| plain::head(text, 20_000))
                 .take(16)
                 .collect();
-            self.doubt(index, |file| texts.iter().any(|text| paths::is_named_in(text, &file.resolved)));
+            self.doubt(index, |file| texts.iter().any(|text| plain::contains(text, &file.mention)));
         }
         for touch in &intent.touches {
             let file = self.file(intent.directory, touch.path, action.call);
@@ -259,11 +262,11 @@ impl<'t> Files<'t> {
             (plain::head(action.intent.command, 20_000), LazyCell::new(|| action.intent.exposed()));
         for &file in &self.with_text {
             let file = &mut self.list[file];
-            let is_named = paths::is_named_in(command, &file.resolved);
+            let is_named = plain::contains(command, &file.mention);
             if is_named {
                 file.last_named = action.call.entry;
             }
-            if action.intent.sweeps || is_named && paths::is_named_in(&exposed, &file.resolved) {
+            if action.intent.sweeps || is_named && plain::contains(&exposed, &file.mention) {
                 file.doubts.push(Doubt::MayHaveChanged(index));
             }
         }

@@ -14,12 +14,12 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-/// Whether a command or a brief may be about the file. A name such as `go` or `core` is also a word, so deep in a
-/// folder it counts only after a slash.
-pub fn is_named_in(words: &str, path: &str) -> bool {
+/// What shows that a text may be about the file. A name such as `go` or `core` is also a word, so deep in a folder it
+/// counts only after a slash.
+pub fn mention(path: &str) -> &str {
     let name = file_name(path);
     let is_word = name.bytes().all(|byte| byte.is_ascii_lowercase()) && name.len() < path.len() && !is_absolute(path);
-    text::contains(words, if is_word { &path[path.len() - name.len() - 1..] } else { name })
+    if is_word { &path[path.len() - name.len() - 1..] } else { name }
 }
 
 /// Whether a list of paths has the file's. Such a list may start from another directory, or shorten its paths.
@@ -35,6 +35,12 @@ pub fn is_listed_in(list: &str, path: &str) -> bool {
 /// With forward slashes, and without `.` and `..`.
 fn joined(directory: &str, path: &str) -> String {
     let directory = if is_absolute(path) { "" } else { directory };
+    let is_plain = |step: &[u8]| !matches!(step, b"" | b"." | b"..") && !step.contains(&b'\\');
+    if directory.is_empty()
+        && path.strip_prefix('/').unwrap_or(path).as_bytes().split(|&byte| byte == b'/').all(is_plain)
+    {
+        return path.into();
+    }
     let mut steps: Vec<&str> = Vec::new();
     for step in directory.split(['/', '\\']).chain(path.split(['/', '\\'])) {
         match step {
@@ -102,7 +108,8 @@ impl Paths {
     }
 
     pub fn resolve(&self, directory: &str, path: &str) -> String {
-        joined(&self.root, &joined(directory, path))
+        let path = joined(directory, path);
+        if self.root.is_empty() || is_absolute(&path) { path } else { joined(&self.root, &path) }
     }
 }
 
@@ -110,7 +117,7 @@ impl Paths {
 pub fn may_be_within(path: &str, target: &str) -> bool {
     let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
     match (is_absolute(path), is_absolute(target)) {
-        (true, false) => target.is_empty() || ends_with(path, target) || path.contains(&format!("/{target}/")),
+        (true, false) => target.is_empty() || path.match_indices('/').any(|(at, _)| is_within(&path[at + 1..], target)),
         (false, true) => {
             ends_with(target, path) || path.match_indices('/').any(|(at, _)| ends_with(target, &path[..at]))
         }

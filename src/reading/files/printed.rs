@@ -124,8 +124,9 @@ fn read_file<'t>(mut open: Printed<'t>, most: Option<u32>, lines: &[&'t str], fi
     let has_plain_line = || lines.iter().any(|line| text::split_line_number(line).is_none() && !is_frame(line));
     let is_by_chance =
         matches!(sample[..], [only] if open.first.is_some_and(|first| first != only) || has_plain_line());
-    let is_numbered =
-        !is_by_chance && sample.len() * 2 >= lines.len().min(16) && sample.windows(2).all(|pair| pair[0] < pair[1]);
+    let is_numbered = !is_by_chance
+        && sample.len() * 2 >= lines.len().min(16)
+        && sample.array_windows().all(|[one, next]| one < next);
     let mut was_cut = false;
     for line in lines {
         match text::split_line_number(line) {

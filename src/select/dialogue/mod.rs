@@ -259,6 +259,9 @@ impl<'s, 't> Dialogue<'s, 't> {
         if !(settled.is_empty() && open.is_empty()) {
             if open.is_empty() { &mut settled } else { &mut open }.extend(left_out.map(gap));
         }
-        [block(markup::DIALOGUE, DIALOGUE_NOTE, settled), block(markup::UNDER_WAY, UNDER_WAY_NOTE, open)].concat()
+        [block(markup::DIALOGUE, DIALOGUE_NOTE, settled), block(markup::UNDER_WAY, UNDER_WAY_NOTE, open)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

@@ -49,7 +49,7 @@ impl Page<'_, '_> {
         // The files come last, since an older output may quote them as they no longer are.
         let (outlines, outputs) =
             (block(markup::OUTLINES, OUTLINES_NOTE, outlines), block(markup::OUTPUTS, OUTPUTS_NOTE, outputs));
-        [outlines, outputs, files, cautions.shared(writer)].concat()
+        [outlines, outputs, files, cautions.shared(writer)].into_iter().flatten().collect()
     }
 
     fn file(&self, source: &Source, file: &File, cautions: &Cautions, writer: &mut Writer) -> Item {
