@@ -120,7 +120,7 @@ export class WasmCompactor<F extends Format> implements Compactor<F> {
 
   /** Answers what the engine asks until the request is ready. */
   async #goOn<Message, System>(first: Step | Load, history: readonly Message[] | StoreReader, options: CompactOptions<System> | undefined, announcer: Announcer): Promise<Compacted<Message, System>> {
-    const { promise, resolve } = deferred();
+    const { promise, resolve } = Promise.withResolvers<void>();
     this.#busy = promise;
     try {
       return await this.#engine.hold(async () => {
@@ -330,9 +330,4 @@ function pinnedIndexes(messages: readonly unknown[], pin: (message: unknown, ind
     }
   }
   return Uint32Array.from(pinned);
-}
-
-function deferred(): { promise: Promise<void>; resolve: () => void } {
-  let resolve!: () => void;
-  return { promise: new Promise((settle) => (resolve = settle)), resolve };
 }

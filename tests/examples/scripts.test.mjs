@@ -31,7 +31,7 @@ test('one command serves the Durable Object, with a secret made for the run', as
 
 test("one command serves Cloudflare's agent", async (t) => {
   const { url, secret } = await serveWorker(t, 'cloudflare-agents');
-  assert.deepEqual(await (await fetch(`${url}/agents/chat-agent/first/get-messages?token=${secret}`)).json(), []);
+  assert.deepEqual(await (await fetch(`${url}/agents/chat-agent/first/get-messages?token=${secret}`, { signal: AbortSignal.timeout(60_000) })).json(), []);
 });
 
 test('one command serves the browser chat', async (t) => {
