@@ -54,7 +54,7 @@ test('a read that only says "unchanged" keeps the text that it points to', async
   const session = underWay();
   act(session, read(PATH, FILE));
   act(idle(session, 40), read(PATH, 'No change since your last read.'));
-  assert.equal(fileIn(await condense(session)), `${FILE}\n`);
+  assert.equal(fileIn(await condense(idle(session, 150))), `${FILE}\n`);
 });
 
 const CHANGES = {

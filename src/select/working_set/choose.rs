@@ -18,6 +18,9 @@ const NAME_WORTH: f32 = 1.5;
 /// Blind steps hardly register what a look-up found, so this is set by reading the records of support and research runs:
 /// the start of an answer stays for about this many turns at the usual bar.
 const ANSWER_TURNS: f32 = 60.0;
+/// In usual bars: what text that the agent relies on is worth when new, and what a file is worth that it cannot read again.
+const RELIED_ON: f32 = 6.0;
+const ONLY_COPY: f32 = 20.0;
 
 /// The chance that each chunk, and each name that the prompt lacks, is needed soon.
 pub struct Worth {
@@ -84,15 +87,13 @@ impl Worth {
 
     /// What keeping each chunk is worth: its chance, for the share of it that the prompt lacks.
     fn of_keeping(&self, pool: &Pool, source: &Source) -> impl Iterator<Item = f32> {
+        let fading = 1.0 + (RELIED_ON - 1.0) * source.turns as f32 / ANSWER_TURNS;
+        let least = USUAL_BAR * if source.is_only_copy { ONLY_COPY } else { RELIED_ON / fading };
         let mut bytes = 0;
         source.chunks.clone().map(move |index| {
             let chunk = &pool.chunks[index];
             bytes += chunk.bytes;
-            let floor = if bytes <= source.relied_on {
-                USUAL_BAR * (tokens(chunk.bytes) + LABEL) * 4.0 / (1.0 + 3.0 * source.turns as f32 / ANSWER_TURNS)
-            } else {
-                0.0
-            };
+            let floor = if bytes <= source.relied_on { least * (tokens(chunk.bytes) + LABEL) } else { 0.0 };
             // Closing brackets and blank lines are of no use by themselves.
             if chunk.distinct == 0 && source.kind == Kind::File {
                 return floor;

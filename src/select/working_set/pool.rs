@@ -58,6 +58,8 @@ pub struct Source {
     pub chunks: Range<usize>,
     /// How many bytes at its start the agent is known to be relying on, whatever the signs say.
     pub relied_on: usize,
+    /// The agent's tool answers "unchanged" in place of this text.
+    pub is_only_copy: bool,
     /// What an old search or read was given is not worth quoting, though a name in it may be.
     pub is_only_names: bool,
 }
@@ -208,6 +210,7 @@ impl<'t> Pool<'t> {
                         bytes,
                         chunks: 0..0,
                         relied_on,
+                        is_only_copy: false,
                         is_only_names,
                     },
                     rows,
@@ -229,6 +232,7 @@ impl<'t> Pool<'t> {
             bytes: 0,
             chunks: self.chunks.len()..0,
             relied_on: 0,
+            is_only_copy: file.was_pointed_to,
             is_only_names: false,
         };
         self.usage.start_text();
