@@ -22,6 +22,7 @@ const RARE_SEEDS = {
   'a trimmed history that opens with a large result': 211_401,
   'an edit to a stray result that a fact followed': 213_310,
   'the same, with the note last in the result': 231_633,
+  "another branch's thinking, after a record that reads the same": 239_240,
 };
 
 each(RARE_SEEDS, 'a rare case keeps the promises', runCase);

@@ -43,6 +43,8 @@ impl State {
                 (trim.agreed, trim.gap)
             }
             None => {
+                // The next request may extend the last by chance, where both branches have the same record.
+                self.sent.iter_mut().for_each(|sent| sent.has_rival = true);
                 self.seen.note_fork(transcript.len());
                 let agreed = self.seen.agreed(transcript);
                 (agreed, if agreed > self.seen.gap.at { self.seen.gap } else { Gap::default() })
