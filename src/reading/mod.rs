@@ -20,7 +20,7 @@ mod voice;
 
 pub use action::{Action, Yield};
 pub use inputs::Inputs;
-pub use intent::{Effect, Intent, Tool, Touch};
+pub use intent::{Effect, Intent, Tool, Touch, is_named};
 pub use outcome::Outcome;
 pub use structure::{Structure, Unanswered};
 pub use voice::{Voice, closes_request, is_typed, voice};

@@ -9,7 +9,7 @@ use crate::base::{order, text};
 use crate::formats::tools::REMEMBER;
 use crate::history::{PartId, markup};
 use crate::reading::files::{File, Files};
-use crate::reading::{Action, Inputs, Outcome, Reading, Tool, Yield, pins};
+use crate::reading::{Action, Inputs, Outcome, Reading, Tool, Yield, is_named, pins};
 use crate::state::{Item, Topic};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -23,6 +23,7 @@ const GIST_BYTES: usize = 100;
 const PRINTED_BYTES: usize = 50;
 /// Words that suggest a command which only checks the work. A wrong guess ranks it lower.
 const CHECKS: &[&str] = &["test", "lint", "check", "build", "vet", "tsc", "clippy", "view", "list", "status"];
+const ASKING: &[&str] = &["get", "list", "search", "query", "fetch", "lookup", "question"];
 /// Keeps the time linear where one message holds thousands of calls.
 const MOST_COMPARED: usize = 200;
 const COPIED_BYTES: usize = 2500;
@@ -65,6 +66,12 @@ fn only_looks(action: &Action) -> bool {
         }
         _ => action.intent.only_looks,
     }
+}
+
+/// A guess, which only saves a line whose result is quoted anyway. A deed keeps its line, since the list of actions is
+/// what outlasts a record that comes back as the history.
+fn sounds_like_question(action: &Action) -> bool {
+    matches!(action.yields, Yield::Data | Yield::Report) && is_named(action.name, ASKING)
 }
 
 /// Whether the lists of files say all there is to say of it.
@@ -118,7 +125,7 @@ impl Lister<'_, '_> {
         };
         let fits = (!list.is_empty() || self.budget.spend(frame)) && self.budget.spend(self.writer.cost(&item));
         if let Line::Action(action) = line
-            && (action.intent.only_looks || matches!(action.yields, Yield::Data | Yield::Report))
+            && (action.intent.only_looks || sounds_like_question(action))
             && action.outcome != Outcome::Failed
         {
             self.echoes.extend(action.result.map(|result| (result, item.clone())));

@@ -102,9 +102,16 @@ test('a result that is only an image is not said to be empty', async () => {
 test("a look-up's arguments and answer each stand once", async () => {
   const session = underWay({ retention: 1 });
   const [pool, rows] = [`0x${'f6e7'.repeat(10)}`, Array.from({ length: 9 }, (_, nth) => ({ day: nth, open_price: 1700 + nth }))];
-  act(session, { name: 'pool_prices', input: { network: 'ethereum', pool, interval: '24h', start: '2026-11-22' }, result: JSON.stringify(rows) });
+  act(session, { name: 'get_pool_prices', input: { network: 'ethereum', pool, interval: '24h', start: '2026-11-22' }, result: JSON.stringify(rows) });
   const text = await condense(session);
   assert.deepEqual([pool, '1700'].map((part) => text.split(part).length - 1), [1, 1], text);
+});
+
+test('a deed keeps its line in the list of actions, even where its result is quoted', async () => {
+  const session = underWay({ retention: 1 });
+  const items = Array.from({ length: 9 }, (_, nth) => ({ sku: `A-${nth}`, unit_price: 1700 + nth }));
+  act(session, { name: 'place_order', input: { supplier: 'Mill & Co' }, result: JSON.stringify(items) });
+  assert.match(await condense(session), /unit_price[^]*<ctx:actions[^]*place_order supplier: Mill & Co →/);
 });
 
 test('a script is not cautioned for having been run', async () => {

@@ -1,72 +1,13 @@
 //! What a command line does to files and what it prints. Only listed programs are known to leave files alone.
 
+mod programs;
 mod syntax;
 
 use super::intent::{Effect, Intent, Print, Tool, Touch, lines_of};
 use crate::base::hash::Hash;
 use crate::base::text;
+use programs::{BOOKKEEPING_GIT, FORMATTING, INTERPRETERS, LOOKING, LOOKING_GIT, SILENT, SWEEPING, WRAPPERS};
 use syntax::{Command, MOST_COMMANDS};
-
-/// They run the rest of the line.
-const WRAPPERS: &[&str] =
-    &["sudo", "env", "time", "nice", "nohup", "command", "exec", "xargs", "do", "then", "else", "if", "!", "{"];
-const SILENT: &[&str] =
-    &["cd", "set", "export", "true", "pushd", "popd", "done", "fi", "}", "for", "test", "[", "sleep"];
-const LOOKING: &[&str] = &[
-    "cat", "sed", "nl", "head", "tail", "grep", "rg", "ls", "find", "fd", "tree", "wc", "sort", "uniq", "cut", "tr",
-    "awk", "jq", "diff", "echo", "printf", "pwd", "which", "file", "stat", "du", "date", "ps", "less", "bat", "tee",
-];
-const INTERPRETERS: &[&str] = &["python", "python3", "node", "tsx", "bun", "ruby", "perl", "php", "bash", "sh", "zsh"];
-/// Those that git's manual calls interrogators.
-const LOOKING_GIT: &[&str] = &[
-    "status",
-    "diff",
-    "log",
-    "show",
-    "grep",
-    "blame",
-    "ls-files",
-    "rev-parse",
-    "ls-tree",
-    "merge-base",
-    "shortlog",
-    "cat-file",
-    "check-attr",
-    "check-ignore",
-    "cherry",
-    "describe",
-    "diff-files",
-    "diff-index",
-    "diff-tree",
-    "for-each-ref",
-    "merge-tree",
-    "name-rev",
-    "range-diff",
-    "rev-list",
-    "show-branch",
-    "show-ref",
-    "verify-commit",
-];
-/// These change the repository or the remote, and leave the working files as they are.
-const BOOKKEEPING_GIT: &[&str] = &[
-    "add",
-    "commit",
-    "push",
-    "fetch",
-    "branch",
-    "tag",
-    "remote",
-    "config",
-    "worktree",
-    "ls-remote",
-    "reflog",
-    "notes",
-    "symbolic-ref",
-    "update-ref",
-];
-/// Words that suggest a tool which rewrites files on its own. A wrong guess only adds a caution.
-const FORMATTING: &[&str] = &["fmt", "format", "fix", "--write", "prettier", "black"];
-const SWEEPING: &[&str] = &["generate", "codemod", "patch", "unzip", "rsync"];
 
 pub fn read<'t>(line: &'t str, intent: &mut Intent<'t>) {
     (intent.tool, intent.command, intent.only_looks) = (Tool::Shell, line, true);
@@ -152,8 +93,8 @@ fn may_sweep(words: &[&str]) -> bool {
     if ends_with_files && rest.iter().any(is_formatter) && rest.iter().all(|word| !word.contains(['.', '/'])) {
         return rest.iter().any(|word| has_sign(word, SWEEPING));
     }
-    let only_checks = |word: &&str| ["--check", ":check", "--dry-run"].iter().any(|end| word.ends_with(end));
-    !words.iter().any(only_checks) && words.iter().any(|word| has_sign(word, FORMATTING) || has_sign(word, SWEEPING))
+    let may_write = |word: &&str| !word.ends_with(":check") && (has_sign(word, FORMATTING) || has_sign(word, SWEEPING));
+    words.iter().any(may_write) && !words.contains(&"--check") && !words.contains(&"--dry-run")
 }
 
 /// The file that a command runs, by its path or through an interpreter.
@@ -317,9 +258,14 @@ mod tests {
         ] {
             assert!(!intent(line).sweeps, "{line}");
         }
-        for line in
-            ["gofmt -w .", "black src a.py", "eslint --fix -c rules.json", "node fix.js all.json", "go fmt ./..."]
-        {
+        for line in [
+            "gofmt -w .",
+            "black src a.py",
+            "eslint --fix -c rules.json",
+            "node fix.js all.json",
+            "go fmt ./...",
+            "run-s fix types:check",
+        ] {
             assert!(intent(line).sweeps, "{line}");
         }
     }
