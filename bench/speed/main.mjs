@@ -37,7 +37,7 @@ const TABLES = {
     for (const [host, measure] of Object.entries({ Node: (transcript) => mainTurns(recordedRun(transcript)), workerd: inWorkerd })) {
       const measured = await collect(picked, (transcript) => measure(transcript));
       const middle = (key) => measured.map((all) => all[key]).filter(Boolean).sort((a, b) => ratio(a) - ratio(b)).find((_, nth, all) => nth === all.length >> 1);
-      if (measured.length) rows.push({ Run: `Median of ${measured.length} recorded, ${host}`, ...timings(Object.fromEntries(Object.keys(measured[0]).map((key) => [key, middle(key)]))) });
+      if (measured.length) rows.push({ Run: `Median of ${measured.length} recorded, ${host}`, ...timings(Object.fromEntries(['kept', 'restored', 'stored', 'compacting'].map((key) => [key, middle(key)]))) });
     }
     print('A turn on warm code, as a multiple of JSON.stringify(history)', rows);
     const policies = ['sliding-window', 'threshold', 'structured', 'auto'];

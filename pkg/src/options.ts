@@ -25,13 +25,17 @@ export function compactorData(options: unknown): unknown {
   return plainOptions({ ...data, summarize: hasCallback('summarize', summarize), classify: hasCallback('classify', classify), background: isInBackground(background) });
 }
 
+/** A bare number stands for `{ now }`. */
 export function callData(options: unknown): unknown {
-  if (options == null) return { now: Date.now() };
+  if (options == null) return Date.now();
+  if (typeof options === 'number' || typeof options === 'bigint') throw wrongOption('options', 'an object', options);
   if (!isObject(options) || Array.isArray(options)) return plainOptions(options);
   const { system: _system, tools: _tools, signal, reread, overflow, now, ...data } = options;
   if (reread != null && typeof reread !== 'boolean') throw wrongOption('reread', 'true or false', reread);
   if (signal != null && typeof (signal as AbortSignal).addEventListener !== 'function') throw wrongOption('signal', 'an AbortSignal', signal);
-  return plainOptions({ ...data, now: now ?? Date.now(), overflow: overflow == null || overflow === false ? undefined : describeError(overflow) });
+  const time = now ?? Date.now();
+  if (overflow == null && Number.isFinite(time) && Object.keys(data).length === 0) return time;
+  return plainOptions({ ...data, now: time, overflow: overflow == null || overflow === false ? undefined : describeError(overflow) });
 }
 
 /** The JSON text of something that we gave out to be stored. */

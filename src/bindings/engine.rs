@@ -7,7 +7,7 @@ use crate::base::json::tape::Tape;
 use crate::engine::{Engine, Reply};
 use crate::formats::overflow::Overflow;
 use crate::history::Tokenizer;
-use crate::settings::{Counting, Request, Settings, read};
+use crate::settings::{CallOptions, Counting, Request, Settings, read};
 use js_sys::Function;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
@@ -97,8 +97,13 @@ impl JsEngine {
         self.0.pinned = messages;
     }
 
+    /// Most calls have no option but `now`, which then comes as a bare number, since that is far quicker to read.
     pub fn begin(&mut self, options: JsValue) -> Result<(), Error> {
-        self.0.begin(Request::new(read::options(from_js(options)?, &FACADE_CALL_OPTIONS)?)?);
+        let options = match options.as_f64() {
+            Some(now) => CallOptions { now: Some(now), ..CallOptions::default() },
+            None => read::options(from_js(options)?, &FACADE_CALL_OPTIONS)?,
+        };
+        self.0.begin(Request::new(options)?);
         Ok(())
     }
 

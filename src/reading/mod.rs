@@ -66,6 +66,11 @@ impl<'t> Reading<'t> {
         Reading { transcript, range, turns: structure.turns, actions, places }
     }
 
+    /// Enough to tell who said what. It has no turns and no actions, which are most of the work.
+    pub fn of_speech(transcript: &'t Transcript, range: Range<usize>) -> Reading<'t> {
+        Reading { transcript, range, turns: Vec::new(), actions: Vec::new(), places: FxHashMap::default() }
+    }
+
     /// The action that a part is the call or the result of.
     pub fn action(&self, id: PartId) -> Option<&Action<'t>> {
         self.action_place(id).map(|place| &self.actions[place])

@@ -12,21 +12,22 @@ use crate::base::{order, text};
 use crate::reading::files::Files;
 use crate::reading::{Inputs, Reading, pins};
 use crate::state::{Anchor, Checkpoint, Item, Passage, ShownSummary, State};
+use std::ops::Range;
 
 /// The summary's delimiters and its note.
 const SUMMARY_FRAME_TOKENS: u32 = 36;
 /// How far back a compaction reads. Of what lies before that, only what the last record held can stay.
 const LOOK_BACK_ENTRIES: usize = 4000;
 
-/// The reading that a record up to `cut` is chosen from. It takes in the live turns, which show what is in use.
-pub fn read<'t>(inputs: &Inputs<'t>, state: &State, cut: usize) -> Reading<'t> {
+/// The entries that a record up to `cut` is chosen from. They take in the live turns, which show what is in use.
+pub fn range_to_read(inputs: &Inputs, state: &State, cut: usize) -> Range<usize> {
     let transcript = inputs.transcript;
     let is_migrated = state.decisions.checkpoint().is_some_and(|last| last.awaits_body.is_some());
     let start = look_back(transcript, cut, LOOK_BACK_ENTRIES).min(if is_migrated { 0 } else { state.decisions.upto() });
     let spans_messages = inputs.settings.format.rules().replies_span_messages;
     let start =
         if start < transcript.len() { pins::step_around(transcript, start, spans_messages).start } else { start };
-    Reading::of(transcript, start..transcript.len(), inputs.settings)
+    start..transcript.len()
 }
 
 /// The checkpoint for a plan, with a record that chooses about `space` tokens at most.
@@ -66,7 +67,12 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     let (cut, kept) = (checkpoint.upto, inputs.stretches(&checkpoint.kept, checkpoint.upto));
     let summary = state.decisions.summaries.iter().find(|summary| checkpoint.shows(summary));
     let summarized = summary.map_or(0, |summary| summary.upto);
-    let reading = read(inputs, state, cut);
+    let range = range_to_read(inputs, state, cut);
+    let reading = if contents.reports.share == 0.0 && contents.actions.share == 0.0 {
+        Reading::of_speech(inputs.transcript, range)
+    } else {
+        Reading::of(inputs.transcript, range, inputs.settings)
+    };
     let mut writer = Writer::new(inputs.transcript);
     let earlier = earlier::items(inputs, state, reading.range.start, &mut writer);
     let mut dialogue = Dialogue::new(inputs, &reading, &earlier, cut, &kept, summarized);

@@ -210,6 +210,9 @@ impl<'s, 't> Dialogue<'s, 't> {
 
     /// What the agent said that no summary covers: all of it if it fits, or else the last words, the closing replies and then the rest.
     pub fn keep_replies(&mut self, budget: &mut Budget) {
+        if budget.tokens == 0 {
+            return;
+        }
         let mut replies = self.indexes(&[Matter::Reply, Matter::Narration]);
         replies.retain(|&index| self.said[index].id.entry >= self.summarized);
         replies.reverse();

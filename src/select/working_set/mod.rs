@@ -127,7 +127,8 @@ pub fn reminder(
     if paths.iter().all(|path| was_changed(inputs, path, checkpoint.upto..latest.range.start)) {
         return None;
     }
-    let reading = super::checkpoint::read(inputs, state, checkpoint.upto);
+    let reading =
+        Reading::of(transcript, super::checkpoint::range_to_read(inputs, state, checkpoint.upto), inputs.settings);
     // The step will be run again once the store has given more.
     if transcript.entries.has_missed() {
         return None;
