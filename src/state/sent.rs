@@ -21,7 +21,7 @@ pub struct Sent {
     pub cacheable: u32,
     pub extended_cache: bool,
     pub observed: bool,
-    /// Another request for the same history was answered too, so the next reply may belong to either.
+    /// The next reply may answer another request: one for the same history, or one on a branch that was returned to.
     pub has_rival: bool,
     /// Short fingerprints of the messages that lately got a cache marker from us.
     pub marked: Vec<u32>,

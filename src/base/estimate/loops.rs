@@ -119,7 +119,7 @@ fn turn_tokens(turn: &str, following: &str) -> usize {
 }
 
 fn is_common_word(word: &str) -> bool {
-    word.len() == 1 || text::find(COMMON_WORDS, &["\n", &word.to_ascii_lowercase(), "\n"].concat()).is_some()
+    word.len() == 1 || text::contains(COMMON_WORDS, &["\n", &word.to_ascii_lowercase(), "\n"].concat())
 }
 
 /// For a word that is not common, among others whose errors make up for its own.

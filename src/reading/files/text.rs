@@ -189,11 +189,13 @@ impl<'t> FileText<'t> {
             }
         }
         // What it took in may reach into a stretch that it did not touch by itself.
-        while let Some((at, offset)) = apart.iter().enumerate().find_map(|(at, known)| {
-            Some((at, known.offset_of(&read).filter(|&offset| place.is_some() && known.agrees(&read, offset))?))
-        }) {
+        while let Some(joined) = place
+            && let Some((at, offset)) = apart.iter().enumerate().find_map(|(at, known)| {
+                Some((at, known.offset_of(&read).filter(|&offset| known.agrees(&read, offset))?))
+            })
+        {
             read.absorb(apart.remove(at), offset);
-            place = place.map(|place| place.min(at));
+            place = Some(joined.min(at));
         }
         let order = |known: &Stretch| Some(known.first?.cmp(&read.first?));
         let is_later =

@@ -7,8 +7,8 @@ use crate::base::text;
 
 /// Choosing needs only a rough size.
 const BYTES_A_TOKEN: f32 = 3.6;
-/// In tokens: a source's label, that of a result's outline, and the mark for a gap. A gap in a file counts for more than it takes, since a file in
-/// one piece is easier to work from.
+/// In tokens: a source's label, that of a result's outline, and the mark for a gap. A gap in a file counts for more
+/// than it takes, since a file in one piece is easier to work from.
 const LABEL: f32 = 32.0;
 const OUTLINE_LABEL: f32 = 12.0;
 const GAP: f32 = 5.0;
