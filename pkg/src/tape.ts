@@ -39,6 +39,17 @@ function writeLong(at: number, length: number): void {
   view.setUint32(at + 1, length, true);
 }
 
+/** Copies the text up to its first other character, and gives how far that was. */
+function copyAscii(text: string, target: Uint8Array, start: number): number {
+  const { length } = text;
+  for (let read = 0; read < length; read++) {
+    const code = text.charCodeAt(read);
+    if (code >= 128) return read;
+    target[start + read] = code;
+  }
+  return length;
+}
+
 /** Only one is in use at a time, since they share the buffer. */
 export class Tape {
   length = 0;
@@ -209,15 +220,12 @@ export class Tape {
   }
 
   #text(text: string): void {
+    this.#room(text.length + LONG_BYTES);
     // At three bytes a character, a short text's length still fits in one.
     const isShort = text.length <= SHORT_TEXT;
     const lengthAt = this.length;
     const start = lengthAt + (isShort ? 1 : LONG_BYTES);
-    let read = 0;
-    this.#room(text.length + LONG_BYTES);
-    if (isShort) {
-      for (let code; read < text.length && (code = text.charCodeAt(read)) < 128; read++) bytes[start + read] = code;
-    }
+    let read = isShort ? copyAscii(text, bytes, start) : 0;
     this.length = start + read;
     while (read < text.length) {
       this.#room(Math.min(3 * (text.length - read), text.length - read + USUAL_BYTES));

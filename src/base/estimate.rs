@@ -6,7 +6,7 @@
 mod loops;
 mod table;
 
-use crate::base::text::blocks::{BLOCK, first_block, within};
+use crate::base::text::blocks::{BLOCK, block_at, within};
 use table::{Class, Places, UNIT};
 use wide::bytemuck::cast;
 use wide::{u8x16, u16x8};
@@ -38,7 +38,7 @@ fn by_table(text: &str) -> u64 {
 fn ascii_prefix(bytes: &[u8]) -> &[u8] {
     let mut len = 0;
     while len < bytes.len() {
-        match first_block(&bytes[len..]).to_bitmask() {
+        match block_at(bytes, len).to_bitmask() {
             0 => len += BLOCK,
             high_bits => return &bytes[..len + high_bits.trailing_zeros() as usize],
         }
@@ -81,7 +81,7 @@ impl Reader {
     fn read_ascii(&mut self, span: &[u8]) -> i32 {
         let mut splits = 0;
         for start in (0..span.len()).step_by(BLOCK) {
-            let block = first_block(&span[start..]);
+            let block = block_at(span, start);
             let digits = within(block, b'0', b'9');
             // Every group of digits is a token, so which digit it is does not matter.
             let block = digits.select(u8x16::splat(b'0'), block);

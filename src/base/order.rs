@@ -32,12 +32,20 @@ pub fn sort_numbers(numbers: &mut [usize]) {
     sort_by(numbers, |&number| [number]);
 }
 
+pub fn sort_pairs(pairs: &mut [(usize, usize)]) {
+    sort_by(pairs, |&(first, second)| [first, second]);
+}
+
+pub fn wide_key(number: u64) -> [usize; 2] {
+    [(number >> 32) as usize, number as u32 as usize]
+}
+
 /// A key that gives texts a fixed order, alphabetical in their first eight bytes. Stored fingerprints depend on it.
 pub fn text_key(text: &str) -> [usize; 3] {
     let mut start = [0; 8];
     start.iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
-    let start = u64::from_be_bytes(start);
-    [(start >> 32) as usize, start as u32 as usize, crate::base::hash::Hash::of(text).short() as usize]
+    let [high, low] = wide_key(u64::from_be_bytes(start));
+    [high, low, crate::base::hash::Hash::of(text).short() as usize]
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Our delimiters. Each starts with `<ctx:`, which quoting escapes, so no quoted text can open a block or put on a label.
 
-use crate::base::text;
+use crate::base::text::{self, blocks::places_of};
 
 pub const RECORD_START: &str = "<ctx:record>\n";
 pub const RECORD_END: &str = "</ctx:record>";
@@ -39,7 +39,7 @@ pub const UNSURE: &str = " unsure";
 /// Appends text that can neither open nor close one of our blocks.
 pub fn quote(text: &str, out: &mut String) {
     let mut copied = 0;
-    for at in memchr::memchr_iter(b'<', text.as_bytes()) {
+    for at in places_of(b'<', text.as_bytes()) {
         let after = text[at + 1..].trim_start_matches(['/', ' ']);
         if text::starts_with_any(after, &["ctx:"]) {
             out.extend([&text[copied..at], "&lt;"]);
@@ -57,7 +57,9 @@ pub fn quoted(text: &str) -> String {
 
 /// Text for the inside of a tag: on one line of about `bytes` at most, and unable to end the tag.
 pub fn attribute(text: &str, bytes: usize) -> String {
-    quoted(&text::one_line(text, bytes)).replace('>', "›").replace('"', "'")
+    let line = text::one_line(text, bytes);
+    let is_harmless = memchr::memchr3(b'<', b'>', b'"', line.as_bytes()).is_none();
+    if is_harmless { line } else { quoted(&line).replace('>', "›").replace('"', "'") }
 }
 
 pub fn open(name: &str, note: &str) -> String {
@@ -122,7 +124,7 @@ pub fn is_ours(text: &str) -> bool {
 /// Splits text of ours before each line that starts with a tag.
 pub fn labelled_items(text: &str) -> impl Iterator<Item = &str> {
     let is_tag = |at: &usize| text[*at..].starts_with("<ctx:") || text[*at..].starts_with("</ctx:");
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).filter(is_tag).chain([text.len()]);
+    let ends = places_of(b'\n', text.as_bytes()).map(|at| at + 1).filter(is_tag).chain([text.len()]);
     let mut start = 0;
     ends.map(move |end| &text[std::mem::replace(&mut start, end)..end])
 }

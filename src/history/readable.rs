@@ -2,7 +2,8 @@
 //! is parsed, so time and memory follow the size of the input whatever its shape.
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
-use std::fmt::{self, Write};
+use std::borrow::Cow;
+use std::fmt;
 use std::ops::Range;
 
 /// Later values are in the text, but are not listed as fields.
@@ -61,6 +62,11 @@ impl Readable {
     }
 }
 
+/// Borrowed from the JSON unless it has an escape.
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+struct Key<'j>(#[serde(borrow)] Cow<'j, str>);
+
 struct ValueWriter<'r> {
     out: &'r mut Readable,
     key: Range<usize>,
@@ -69,7 +75,7 @@ struct ValueWriter<'r> {
 }
 
 impl ValueWriter<'_> {
-    fn write<E>(self, value: impl fmt::Display, is_inline: bool) -> Result<(), E> {
+    fn write<E>(self, value: &str, is_inline: bool) -> Result<(), E> {
         let out = self.out;
         if is_inline && !out.text.is_empty() {
             out.text.push(' ');
@@ -77,7 +83,7 @@ impl ValueWriter<'_> {
             out.text.push('\n');
         }
         let start = out.text.len();
-        _ = write!(out.text, "{value}");
+        out.text.push_str(value);
         if out.places.len() < MOST_FIELDS {
             out.places.push(FieldPlace { key: self.key, value: start..out.text.len(), depth: self.depth });
         }
@@ -105,19 +111,19 @@ impl<'de> Visitor<'de> for ValueWriter<'_> {
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<(), E> {
-        self.write(flag, true)
+        self.write(if flag { "true" } else { "false" }, true)
     }
 
     fn visit_i64<E>(self, number: i64) -> Result<(), E> {
-        self.write(number, true)
+        self.write(&number.to_string(), true)
     }
 
     fn visit_u64<E>(self, number: u64) -> Result<(), E> {
-        self.write(number, true)
+        self.write(&number.to_string(), true)
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<(), E> {
-        self.write(crate::base::text::number(number), true)
+        self.write(&crate::base::text::number(number), true)
     }
 
     fn visit_str<E>(self, text: &str) -> Result<(), E> {
@@ -140,10 +146,10 @@ impl<'de> Visitor<'de> for ValueWriter<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
         let ValueWriter { out, depth, .. } = self;
-        while let Some(name) = fields.next_key::<String>()? {
+        while let Some(Key(name)) = fields.next_key()? {
             out.start_line();
             let key = out.text.len()..out.text.len() + name.len();
-            out.text.extend([&name, ":"]);
+            out.text.extend([&*name, ":"]);
             fields.next_value_seed(ValueWriter { out, key, depth: depth + 1, in_list: false })?;
         }
         Ok(())

@@ -6,6 +6,7 @@ pub mod prose;
 pub mod stem;
 pub mod words;
 
+use blocks::{BLOCK, block_at, equal, places_of};
 use std::ops::Range;
 
 /// A line of fewer bytes says too little to tell one text from another.
@@ -13,7 +14,10 @@ pub const DISTINCT_LINE: usize = 12;
 
 /// At most `bytes` from the start, cut between characters.
 pub fn head(text: &str, bytes: usize) -> &str {
-    &text[..(0..=bytes.min(text.len())).rev().find(|&at| is_clean_cut(text, at, bytes)).unwrap_or(0)]
+    if text.len() <= bytes {
+        return text;
+    }
+    &text[..(0..=bytes).rev().find(|&at| is_clean_cut(text, at, bytes)).unwrap_or(0)]
 }
 
 /// At most `bytes` from the end, cut between characters.
@@ -45,7 +49,13 @@ pub fn abridged(text: &str, bytes: usize) -> String {
 pub fn one_line(text: &str, bytes: usize) -> String {
     let text = text.trim();
     let kept = head(text, bytes);
-    let mut line = kept.split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_tidy = kept.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !contains(kept, "  ");
+    let mut line = String::with_capacity(kept.len() + "...".len());
+    if is_tidy {
+        line += kept.trim_ascii_end();
+    } else {
+        line += &kept.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
     if kept.len() < text.len() {
         line.push_str("...");
     }
@@ -54,21 +64,24 @@ pub fn one_line(text: &str, bytes: usize) -> String {
 
 /// Each line's range within `text`, without its ending.
 pub fn line_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(move |end| {
-        let line = start..end;
-        start = end + 1;
-        line
+    let (mut breaks, mut start) = (places_of(b'\n', text.as_bytes()), 0);
+    std::iter::from_fn(move || {
+        let end = breaks.next().unwrap_or(text.len());
+        (start <= end).then(|| std::mem::replace(&mut start, end + 1)..end)
     })
 }
 
 /// The number that a file viewer put before a line, and the line without it.
 pub fn split_line_number(line: &str) -> Option<(u32, &str)> {
-    let padded = &line[line.bytes().take_while(|&byte| byte == b' ').count()..];
+    let indent = line.bytes().take_while(|&byte| byte == b' ').count();
+    if !line.as_bytes().get(indent)?.is_ascii_digit() {
+        return None;
+    }
+    let padded = &line[indent..];
     let (digits, rest) = padded.split_at(padded.bytes().take_while(u8::is_ascii_digit).count());
     let number = digits.parse().ok()?;
     let text = ["\t", "→", ": ", "| "].iter().find_map(|mark| rest.strip_prefix(mark));
-    Some((number, text.or(["", ":", "|"].contains(&rest.trim_end()).then_some(""))?))
+    Some((number, text.or_else(|| ["", ":", "|"].contains(&rest.trim_end()).then_some(""))?))
 }
 
 /// Whether a viewer numbered the lines, rather than some of them starting with a number.
@@ -98,16 +111,32 @@ pub fn contains(text: &str, needle: &str) -> bool {
 }
 
 pub fn find(text: &str, needle: &str) -> Option<usize> {
+    /// Up to here, preparing a search takes longer than trying each place where the needle's two ends stand.
+    const SHORT_TEXT: usize = 1024;
     let (text, needle) = (text.as_bytes(), needle.as_bytes());
-    match needle.first() {
-        // Preparing a search takes longer than looking through a short text.
-        Some(&first) if text.len() <= 32 => (0..(text.len() + 1).saturating_sub(needle.len()))
-            .find(|&at| text[at] == first && text[at..].starts_with(needle)),
-        Some(&first) if text.len() <= 512 => {
-            memchr::memchr_iter(first, text).find(|&at| text[at..].starts_with(needle))
+    let last_place = text.len().checked_sub(needle.len())?;
+    let (Some(&first), Some(&last), ..=SHORT_TEXT) = (needle.first(), needle.last(), text.len()) else {
+        return find_prepared(text, needle);
+    };
+    let mut start = 0;
+    while start <= last_place {
+        let ends = equal(block_at(text, start), first) & equal(block_at(text, start + needle.len() - 1), last);
+        let mut places = ends.to_bitmask();
+        while places != 0 {
+            let place = start + places.trailing_zeros() as usize;
+            if text.get(place..place + needle.len()) == Some(needle) {
+                return Some(place);
+            }
+            places &= places - 1;
         }
-        _ => memchr::memmem::Finder::new(needle).find(text),
+        start += BLOCK;
     }
+    None
+}
+
+#[inline(never)]
+fn find_prepared(text: &[u8], needle: &[u8]) -> Option<usize> {
+    memchr::memmem::Finder::new(needle).find(text)
 }
 
 pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
@@ -156,6 +185,18 @@ mod tests {
         for bytes in 0..family.len() {
             assert!(["", "a", "ab", "ab👨‍👩‍👧", "ab👨‍👩‍👧c"].contains(&head(family, bytes)));
             assert!(["", "d", "cd", "👨‍👩‍👧cd", "b👨‍👩‍👧cd"].contains(&tail(family, bytes)));
+        }
+    }
+
+    #[test]
+    fn searches_and_lines_agree_with_the_standard_library() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let mut sample =
+            |len| (0..len).map(|_| random.choice(["a", "a", "b", "\n", "\0", "語"]).unwrap()).collect::<String>();
+        for len in 0..3000 {
+            let (text, needle) = (sample(if len % 9 == 0 { len } else { len % 70 }), sample(len % 7));
+            assert_eq!(find(&text, &needle), text.find(&needle), "{needle:?} in {text:?}");
+            assert!(line_ranges(&text).map(|line| &text[line]).eq(text.split('\n')), "{text:?}");
         }
     }
 

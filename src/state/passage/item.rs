@@ -1,7 +1,7 @@
 //! The parts of a passage: our own words, and spans of the caller's history.
 
 use crate::base::hash::Hash;
-use crate::base::text;
+use crate::base::{order, text};
 use crate::history::{Part, PartId, Transcript, markup};
 use rustc_hash::FxHashMap;
 
@@ -72,11 +72,13 @@ impl Margin {
 pub struct Ranks<'t> {
     pub transcript: &'t Transcript,
     sorted: FxHashMap<usize, Vec<usize>>,
+    /// The part that was last asked for, by its entry and rank. Spans of one part come in runs.
+    last: Option<((usize, usize), &'t Part)>,
 }
 
 impl<'t> Ranks<'t> {
     pub fn of(transcript: &'t Transcript) -> Ranks<'t> {
-        Ranks { transcript, sorted: FxHashMap::default() }
+        Ranks { transcript, sorted: FxHashMap::default(), last: None }
     }
 
     fn sorted(&mut self, entry: usize) -> &[usize] {
@@ -85,10 +87,9 @@ impl<'t> Ranks<'t> {
             return &[0];
         }
         self.sorted.entry(entry).or_insert_with(|| {
-            let mut keyed: Vec<_> =
-                parts.iter().enumerate().map(|(index, part)| (part.fingerprint().0, index)).collect();
-            keyed.sort_unstable();
-            keyed.into_iter().map(|(_, index)| index).collect()
+            let mut sorted: Vec<_> = (0..parts.len()).collect();
+            order::sort_by(&mut sorted, |&index| order::wide_key(parts[index].fingerprint().0));
+            sorted
         })
     }
 
@@ -97,8 +98,12 @@ impl<'t> Ranks<'t> {
     }
 
     fn part(&mut self, span: &Span) -> Option<&'t Part> {
-        let part = *self.sorted(span.entry).get(span.rank)?;
-        self.transcript.part(PartId { entry: span.entry, part })
+        let key = (span.entry, span.rank);
+        if self.last.is_none_or(|(last, _)| last != key) {
+            let part = *self.sorted(span.entry).get(span.rank)?;
+            self.last = Some((key, self.transcript.part(PartId { entry: span.entry, part })?));
+        }
+        self.last.map(|(_, part)| part)
     }
 }
 

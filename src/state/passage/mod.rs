@@ -28,49 +28,47 @@ impl Passage {
         Passage(Rc::new(Packed::of(items)))
     }
 
-    /// The steps of the items that are wanted, given their topic and whether they are silent.
-    fn steps_of(&self, is_wanted: impl Fn(Topic, bool) -> bool) -> impl Iterator<Item = Step<'_>> {
-        let mut is_within = false;
-        self.0.steps().filter(move |step| {
-            if let Step::Item { topic, is_silent, .. } = *step {
-                is_within = is_wanted(topic, is_silent);
-            }
-            is_within
-        })
-    }
-
     pub fn items(&self, is_wanted: &dyn Fn(Topic) -> bool) -> Vec<Item> {
-        let mut items: Vec<Item> = Vec::new();
-        for step in self.steps_of(|topic, _| is_wanted(topic)) {
-            match (step, items.last_mut()) {
-                (Step::Item { topic, entry, is_silent }, _) => {
-                    items.push(Item { is_silent, ..Item::new(topic, entry) })
+        let mut items = Vec::new();
+        for (head, steps) in self.0.items().filter(|(head, _)| is_wanted(head.topic)) {
+            let mut item = Item { is_silent: head.is_silent, ..Item::new(head.topic, head.entry) };
+            for step in steps {
+                match step {
+                    Step::Words(words) => item.segments.push(Segment::Words(words.into())),
+                    Step::Quote(span) => item.segments.push(Segment::Quote(span)),
+                    Step::Name(span) => item.segments.extend([Segment::Words(" ".into()), Segment::Quote(span)]),
                 }
-                (Step::Words(words), Some(item)) => item.segments.push(Segment::Words(words.into())),
-                (Step::Quote(span), Some(item)) => item.segments.push(Segment::Quote(span)),
-                (_, None) => {}
             }
+            items.push(item);
         }
         items
     }
 
     pub fn has(&self, wanted: Topic) -> bool {
-        self.steps_of(|topic, _| topic == wanted).next().is_some()
+        self.0.items().any(|(head, _)| head.topic == wanted)
     }
 
     /// What it quotes in the prompt and, `with_silent`, in the report alone.
     pub fn spans(&self, with_silent: bool) -> impl Iterator<Item = Span> {
-        let steps = self.steps_of(move |_, is_silent| with_silent || !is_silent);
-        steps.filter_map(|step| if let Step::Quote(span) = step { Some(span) } else { None })
+        let items = self.0.items().filter(move |(head, _)| with_silent || !head.is_silent);
+        items.flat_map(|(_, steps)| steps).filter_map(|step| match step {
+            Step::Words(_) => None,
+            Step::Quote(span) | Step::Name(span) => Some(span),
+        })
     }
 
     pub fn write(&self, transcript: &Transcript, out: &mut String) {
         let mut ranks = Ranks::of(transcript);
-        for step in self.steps_of(|_, is_silent| !is_silent) {
-            match step {
-                Step::Item { .. } => {}
-                Step::Words(words) => out.push_str(words),
-                Step::Quote(span) => span.write(&mut ranks, out),
+        for (_, steps) in self.0.items().filter(|(head, _)| !head.is_silent) {
+            for step in steps {
+                match step {
+                    Step::Words(words) => out.push_str(words),
+                    Step::Quote(span) => span.write(&mut ranks, out),
+                    Step::Name(span) => {
+                        out.push(' ');
+                        span.write(&mut ranks, out);
+                    }
+                }
             }
         }
     }

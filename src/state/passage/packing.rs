@@ -25,6 +25,17 @@ const FARTHEST_NAME: usize = 1 << 26;
 pub struct Packed {
     words: String,
     steps: Vec<u8>,
+    heads: Vec<Head>,
+}
+
+/// What an item is, and where its segments are, so that it can be passed over without reading them.
+#[derive(Debug)]
+pub struct Head {
+    pub topic: Topic,
+    pub entry: usize,
+    pub is_silent: bool,
+    words_at: usize,
+    steps_at: usize,
 }
 
 /// With the steps as base64.
@@ -35,23 +46,17 @@ struct Stored<'p> {
 }
 
 pub enum Step<'p> {
-    /// The start of one, with no segments.
-    Item {
-        topic: Topic,
-        entry: usize,
-        is_silent: bool,
-    },
     Words(&'p str),
     Quote(Span),
+    /// A space, then the span.
+    Name(Span),
 }
 
-/// It ends early if the steps are damaged.
+/// The segments of one item. It ends early if they are damaged.
 pub struct Steps<'p> {
     words: &'p str,
     steps: &'p [u8],
     last: Option<Span>,
-    /// The space before a name has been given, and the name, which is `last`, has not.
-    owes_name: bool,
 }
 
 /// Seven bits to a byte, the lowest first.
@@ -85,8 +90,7 @@ fn distance(last: &Span, span: &Span) -> Option<usize> {
     span.start.checked_sub(last.start + last.len).filter(|&bytes| is_alike && bytes < FARTHEST_NAME)
 }
 
-fn pack_item(item: &Item, words: &mut String, steps: &mut Vec<u8>) {
-    write_numbers(&[(item.topic as usize) << 3 | usize::from(item.is_silent) << 2 | ITEM, item.entry], steps);
+fn pack_segments(item: &Item, words: &mut String, steps: &mut Vec<u8>) {
     let (mut segments, mut last) = (&item.segments[..], None);
     while let [segment, rest @ ..] = segments {
         segments = rest;
@@ -116,7 +120,12 @@ fn pack_item(item: &Item, words: &mut String, steps: &mut Vec<u8>) {
 impl Packed {
     pub fn of(items: &[Item]) -> Packed {
         let mut packed = Packed::default();
-        items.iter().for_each(|item| pack_item(item, &mut packed.words, &mut packed.steps));
+        let Packed { words, steps, heads } = &mut packed;
+        for item @ &Item { topic, entry, is_silent, .. } in items {
+            write_numbers(&[(topic as usize) << 3 | usize::from(is_silent) << 2 | ITEM, entry], steps);
+            heads.push(Head { topic, entry, is_silent, words_at: words.len(), steps_at: steps.len() });
+            pack_segments(item, words, steps);
+        }
         packed
     }
 
@@ -129,47 +138,64 @@ impl Packed {
         Hash::of(&self.steps)
     }
 
-    pub fn steps(&self) -> Steps<'_> {
-        Steps { words: &self.words, steps: &self.steps, last: None, owes_name: false }
+    pub fn items(&self) -> impl Iterator<Item = (&Head, Steps<'_>)> {
+        let steps = |head: &Head| Steps {
+            words: &self.words[head.words_at..],
+            steps: &self.steps[head.steps_at..],
+            last: None,
+        };
+        self.heads.iter().map(move |head| (head, steps(head)))
     }
 
-    fn is_whole(&self) -> bool {
-        let mut steps = self.steps();
-        while !steps.steps.is_empty() {
-            if steps.next().is_none() {
-                return false;
+    /// `None` if the two do not make up whole items.
+    fn from_stored(words: String, steps: Vec<u8>) -> Option<Packed> {
+        let (mut rest, mut heads) = (Steps { words: &words, steps: &steps, last: None }, Vec::new());
+        while !rest.steps.is_empty() {
+            let kind = read_number(&mut rest.steps).filter(|kind| kind & 3 == ITEM)?;
+            let (topic, entry) = (*TOPICS.get(kind >> 3)?, read_number(&mut rest.steps)?);
+            let (words_at, steps_at) = (words.len() - rest.words.len(), steps.len() - rest.steps.len());
+            heads.push(Head { topic, entry, is_silent: kind & 4 != 0, words_at, steps_at });
+            rest.last = None;
+            while rest.has_more() {
+                rest.next()?;
             }
         }
-        steps.words.is_empty() && matches!(self.steps().next(), None | Some(Step::Item { .. }))
+        rest.words.is_empty().then_some(Packed { words, steps, heads })
+    }
+}
+
+impl Steps<'_> {
+    fn has_more(&self) -> bool {
+        self.steps.first().is_some_and(|&byte| usize::from(byte) & 3 != ITEM)
     }
 }
 
 impl<'p> Iterator for Steps<'p> {
     type Item = Step<'p>;
 
+    #[inline]
     fn next(&mut self) -> Option<Step<'p>> {
-        if std::mem::take(&mut self.owes_name) {
-            return self.last.map(Step::Quote);
+        if !self.has_more() {
+            return None;
         }
         let mut next = || read_number(&mut self.steps);
-        let head = next()?;
-        let flag = head & 4 != 0;
-        Some(match head & 3 {
-            ITEM => Step::Item { topic: *TOPICS.get(head >> 3)?, entry: next()?, is_silent: flag },
+        let kind = next()?;
+        Some(match kind & 3 {
             WORDS => {
                 let own;
-                (own, self.words) = self.words.split_at_checked(head >> 2)?;
+                (own, self.words) = self.words.split_at_checked(kind >> 2)?;
                 Step::Words(own)
             }
             SPAN => {
-                let (entry, start, len, margin) = (next()?, next()?, next()?, MARGINS[head >> 3 & 3]);
-                Step::Quote(*self.last.insert(Span { entry, rank: head >> 5, is_unpacked: flag, start, len, margin }))
+                let (entry, start, len, margin) = (next()?, next()?, next()?, MARGINS[kind >> 3 & 3]);
+                let span = Span { entry, rank: kind >> 5, is_unpacked: kind & 4 != 0, start, len, margin };
+                Step::Quote(*self.last.insert(span))
             }
             _ => {
-                let last = self.last?;
-                let start = Some(last.start + last.len + (head >> 2)).filter(|&start| start < 1 << 28)?;
-                (self.last, self.owes_name) = (Some(Span { start, len: next()?, ..last }), true);
-                Step::Words(" ")
+                let last = self.last.as_mut()?;
+                last.start = Some(last.start + last.len + (kind >> 2)).filter(|&start| start < 1 << 28)?;
+                last.len = next()?;
+                Step::Name(*last)
             }
         })
     }
@@ -184,8 +210,8 @@ impl Serialize for Packed {
 impl<'de> Deserialize<'de> for Packed {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Packed, D::Error> {
         let Stored { words, steps } = Stored::deserialize(deserializer)?;
-        let packed = STANDARD.decode(steps).ok().map(|steps| Packed { words: words.into_owned(), steps });
-        packed.filter(Packed::is_whole).ok_or_else(|| de::Error::custom("a record is damaged"))
+        let packed = STANDARD.decode(steps).ok().and_then(|steps| Packed::from_stored(words.into_owned(), steps));
+        packed.ok_or_else(|| de::Error::custom("a record is damaged"))
     }
 }
 
