@@ -194,6 +194,7 @@ impl<'t> Action<'t> {
 }
 
 /// A tool whose name says nothing is shown to read files once an edit quotes what it gave for the same path.
+#[inline(never)]
 pub(super) fn recognize_readers(actions: &mut [Action]) {
     let may_read = |action: &Action| {
         action.intent.tool == Tool::Other && action.intent.touches.len() == 1 && action.output.contains('\n')

@@ -115,6 +115,7 @@ enum Purpose {
     Other,
 }
 
+#[inline(never)]
 fn purpose(field: &Field) -> Purpose {
     let mut key = text::head(field.key, 40).to_ascii_lowercase();
     if key.as_bytes().contains(&b'_') {
@@ -212,6 +213,7 @@ impl<'t> Intent<'t> {
     }
 
     /// A path with no text to write. Only a tool that says that it reads is taken to print the file.
+    #[inline(never)]
     fn read_paths(&mut self, name: &str, mode: &str, fields: &[(Purpose, Field<'t>)]) {
         let paths: Vec<_> =
             fields.iter().filter(|(purpose, _)| *purpose == Purpose::Path).map(|(_, field)| field.value).collect();
@@ -286,6 +288,7 @@ impl<'t> Intent<'t> {
 }
 
 /// What a call with a path and some text does to that file.
+#[inline(never)]
 fn change<'t>(name: &str, mode: &str, fields: &[(Purpose, Field<'t>)]) -> Effect<'t> {
     let of = |wanted: Purpose| -> Vec<_> {
         fields.iter().filter(|(purpose, _)| *purpose == wanted).map(|(_, field)| field.value).collect()

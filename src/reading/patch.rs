@@ -13,6 +13,7 @@ pub fn is_patch(text: &str) -> bool {
 }
 
 /// `path` is the file of a patch that names none itself.
+#[inline(never)]
 pub fn read<'t>(patch: &'t str, path: Option<&'t str>) -> Vec<Touch<'t>> {
     let mut touches: Vec<_> = path.into_iter().map(|path| Touch { path, effect: Effect::Edits(Vec::new()) }).collect();
     let (mut hunk, mut source) = (Hunk::default(), "");

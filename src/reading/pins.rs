@@ -2,6 +2,7 @@
 
 use super::{Inputs, Voice, is_typed, voice};
 use crate::base::hash::Hash;
+use crate::base::order;
 use crate::history::{Counter, Entry, Gap, Kind, Part, Role, Side, Transcript, total};
 use crate::settings::ToolRule;
 use rustc_hash::FxHashSet;
@@ -116,7 +117,7 @@ pub fn pinned(
         let own = transcript.entries_before(message)..transcript.entries_before(message + 1).min(transcript.len());
         pinned.extend(own.filter(|&index| !was_put_there(transcript, index)));
     }
-    pinned.sort_unstable();
+    order::sort_numbers(&mut pinned);
     pinned.dedup();
     pinned
 }
@@ -151,7 +152,7 @@ pub fn stretches(
     upto: usize,
     replies_span_messages: bool,
 ) -> Vec<Range<usize>> {
-    entries.sort_unstable();
+    order::sort_numbers(entries);
     let mut stretches: Vec<Range<usize>> = Vec::new();
     for &index in entries.iter().take_while(|&&index| index < upto) {
         if stretches.last().is_some_and(|last| index < last.end) {

@@ -180,6 +180,7 @@ impl Structure {
         Structure::finish(pairing, seams, turns, range.clone(), range.end == transcript.len())
     }
 
+    #[inline(never)]
     fn finish(
         mut pairing: Pairing,
         mut seams: Vec<Seam>,

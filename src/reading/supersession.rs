@@ -8,6 +8,7 @@ use crate::base::hash::Hash;
 use crate::settings::ToolRule;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+#[inline(never)]
 pub fn mark(actions: &mut [Action]) {
     let mut last_call: FxHashMap<Hash, usize> = FxHashMap::default();
     let mut last_full_answer: FxHashMap<Hash, usize> = FxHashMap::default();

@@ -232,6 +232,7 @@ impl<'s, 'a> Builder<'s, 'a> {
     }
 
     /// A result with no call cannot be sent as one, so its start is quoted.
+    #[inline(never)]
     fn stray_note(&self, structure: &Structure, stray: PartId) -> Option<Piece<'a>> {
         let transcript = self.inputs.transcript;
         let result = transcript
@@ -243,6 +244,7 @@ impl<'s, 'a> Builder<'s, 'a> {
         Some(Piece::said(self.inputs, Role::User, note, before))
     }
 
+    #[inline(never)]
     fn add_entry(&mut self, index: usize, answers: &[(usize, &Unanswered)], strays: &[PartId]) {
         let (inputs, entry) = (self.inputs, &self.inputs.transcript.entries[index]);
         if !self.recorded.is_empty() && self.is_spent_note(index) {

@@ -153,7 +153,7 @@ impl Evidence {
                 .enumerate()
                 .filter_map(|(place, file)| Some((*entries(file).last()?, place)))
                 .collect();
-            used.sort_unstable();
+            order::sort_pairs(&mut used);
             used.into_iter()
                 .rev()
                 .map(move |(entry, place)| Line::File(topic, entry, &files.list[place]))

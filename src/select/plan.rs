@@ -197,7 +197,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                 }
             }
         }
-        self.kept.sort_unstable();
+        order::sort_numbers(&mut self.kept);
         self.kept.dedup();
         !self.kept.is_empty()
     }

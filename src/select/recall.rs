@@ -1,6 +1,7 @@
 //! Finds the original of whatever left the prompt, in the caller's own history: by reference, exact text or keywords.
 
 use super::search::{Echoes, Query, Quoted, Reach, Search, quote};
+use crate::base::order;
 use crate::base::text;
 use crate::history::{Entry, Gap, Kind, Part, PartId, Reference, Transcript};
 use crate::state::Passage;
@@ -107,7 +108,7 @@ impl Recall {
             return None;
         }
         let mut places: Vec<_> = hits.iter().map(|hit| hit.place).collect();
-        places.sort_unstable();
+        order::sort_numbers(&mut places);
         let quoted: Vec<_> = places.iter().map(|&place| Quoted { excerpt: &excerpts[place], call: None }).collect();
         let mut text = String::from(CLOSEST);
         Passage::of(&quote(transcript, self.gap, &quoted)).write(transcript, &mut text);

@@ -82,6 +82,7 @@ pub struct Files<'t> {
 }
 
 /// A result less its paths and figures.
+#[inline(never)]
 fn shape(action: &Action) -> Hash {
     let words = plain::head(action.output, 200)
         .split_whitespace()
@@ -188,6 +189,7 @@ impl<'t> Files<'t> {
     }
 
     /// A file that the record showed with a caution is left out, since the caution's cause is no longer at hand.
+    #[inline(never)]
     fn take_carried(&mut self, id: PartId, record: &'t str) {
         let is_sure = |block: &markup::Block| {
             !block.attributes.ends_with(markup::UNSURE) && !block.body.contains(markup::CAUTION)
@@ -205,6 +207,7 @@ impl<'t> Files<'t> {
         }
     }
 
+    #[inline(never)]
     fn apply(&mut self, index: usize, action: &Action<'t>, is_likely: bool, needs_text: bool) {
         let intent = &action.intent;
         if matches!(intent.tool, Tool::Shell | Tool::Program) && !intent.spares_files {
@@ -273,6 +276,7 @@ impl<'t> Files<'t> {
     }
 
     /// A person may edit files between requests, and no call shows that. A list of changed files hints at which.
+    #[inline(never)]
     fn doubt_listed(&mut self, listing: &Action, user_spoke: usize) {
         let listed = plain::head(listing.output, 20_000);
         for &file in &self.with_text {
@@ -284,6 +288,7 @@ impl<'t> Files<'t> {
         }
     }
 
+    #[inline(never)]
     fn read(&mut self, index: usize, action: &Action<'t>) {
         let Some(result) = action.result else { return };
         let numbered = [Print::File { path: action.intent.touches[0].path, first: None, most: Some(u32::MAX) }];
@@ -327,6 +332,7 @@ impl<'t> Files<'t> {
         self.leftovers.insert(index, split.rest);
     }
 
+    #[inline(never)]
     fn change(&mut self, place: usize, index: usize, action: &Action<'t>, effect: &Effect<'t>, is_likely: bool) {
         let is_shell = action.intent.tool == Tool::Shell;
         self.list[place].last_attempt = Some(action.call.entry);

@@ -64,6 +64,7 @@ pub struct Paths {
 }
 
 /// One path may end with another by chance. Then no edit or read under the one has a line that the other has.
+#[inline(never)]
 fn spellings_share_text(actions: &[Action], root: &str) -> bool {
     /// Two different files may well share a shorter line.
     const IDENTIFYING_LINE: usize = 20;
@@ -86,6 +87,7 @@ fn spellings_share_text(actions: &[Action], root: &str) -> bool {
 
 impl Paths {
     /// A directory is the root if the same files were named both from it and in full.
+    #[inline(never)]
     pub fn of(actions: &[Action]) -> Paths {
         let spelt = actions
             .iter()

@@ -109,6 +109,7 @@ fn runs_on(lines: &[&str], first: Option<u32>, later: &[Print]) -> bool {
         && numbered_run(&lines[run..], Some(next)) == 0
 }
 
+#[inline(never)]
 fn read_file<'t>(mut open: Printed<'t>, most: Option<u32>, lines: &[&'t str], files: &mut Vec<Printed<'t>>) {
     let path = open.path;
     let empty = |first| Printed { path, first, lines: Vec::new(), is_last: false };

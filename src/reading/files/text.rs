@@ -1,5 +1,6 @@
 //! What is known of one file's text: stretches of lines, in file order, with unknown lines between them.
 
+use crate::base::order;
 use crate::base::text as plain;
 use crate::history::PartId;
 use crate::reading::intent::Hunk;
@@ -170,6 +171,7 @@ impl<'t> FileText<'t> {
     }
 
     /// Takes in a read. False if it differs from what was known, of which only what lies well apart from it then stays.
+    #[inline(never)]
     pub fn learn(&mut self, mut read: Stretch<'t>) -> bool {
         let is_whole = read.first == Some(1) && read.is_last;
         let differs = |known: &Stretch| known.offset_of(&read).is_some_and(|offset| !known.agrees(&read, offset));
@@ -210,6 +212,7 @@ impl<'t> FileText<'t> {
     }
 
     /// Cuts out the lines that a differing read covers, by their numbers or by those that it has too.
+    #[inline(never)]
     fn make_way_for(&mut self, read: &Stretch) {
         let got: FxHashSet<_> =
             read.lines.iter().map(|line| line.text.trim()).filter(|line| line.len() >= PLACING_LINE).collect();
@@ -240,6 +243,7 @@ impl<'t> FileText<'t> {
     }
 
     /// Applies a hunk, and adds the lines that it removed to `gone`.
+    #[inline(never)]
     pub fn edit(&mut self, hunk: &Hunk<'t>, source: PartId, gone: &mut Vec<Cow<'t, str>>) {
         let growth = hunk.new.len() as i64 - hunk.old.len() as i64;
         let mut places =
@@ -345,7 +349,7 @@ impl<'t> FileText<'t> {
         if self.stretches.len() > MOST_STRETCHES {
             let newest = |stretch: &Stretch| stretch.lines.first().map_or(0, |line| line.source.entry);
             let mut ages: Vec<_> = self.stretches.iter().map(newest).collect();
-            ages.sort_unstable();
+            order::sort_numbers(&mut ages);
             let oldest_kept = ages[ages.len() - MOST_STRETCHES / 2];
             self.stretches.retain(|stretch| newest(stretch) >= oldest_kept);
             self.stretches.truncate(MOST_STRETCHES);

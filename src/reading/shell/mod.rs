@@ -63,6 +63,7 @@ fn program<'t>(command: &Command<'t>) -> &'t str {
 }
 
 /// The words after the program that are neither options nor numbers.
+#[inline(never)]
 fn operands<'t>(command: &Command<'t>) -> Vec<&'t str> {
     let is_operand = |word: &&str| !word.starts_with(['-', '+']) && !word.is_empty() && word.parse::<u32>().is_err();
     command.words.iter().skip(1).copied().filter(is_operand).collect()
@@ -79,6 +80,7 @@ fn asks_in_place(word: &str) -> bool {
 }
 
 /// A formatter that is given a list of files changes only those.
+#[inline(never)]
 fn may_sweep(words: &[&str]) -> bool {
     let has_sign = |word: &str, signs: &[&str]| word.len() < 40 && signs.iter().any(|sign| text::contains(word, sign));
     let is_file = |word: &&&str| {
@@ -109,6 +111,7 @@ fn script_run_by<'t>(command: &Command<'t>) -> Option<&'t str> {
 }
 
 /// Returns whether the command only looks.
+#[inline(never)]
 fn read_command<'t>(command: &Command<'t>, intent: &mut Intent<'t>) -> bool {
     let (program, operands) = (program(command), operands(command));
     let has = |options: &[&str]| command.words.iter().any(|word| options.iter().any(|option| word.starts_with(option)));
@@ -183,6 +186,7 @@ fn line_range(command: &Command) -> Option<(u32, u32)> {
     }
 }
 
+#[inline(never)]
 fn prints<'t>(pipeline: &[Command<'t>]) -> Vec<Print<'t>> {
     let (source, filters) = (&pipeline[0], &pipeline[1..]);
     let (program, operands) = (program(source), operands(source));

@@ -47,6 +47,7 @@ struct Parser<'t> {
     awaited: Option<(usize, &'t str)>,
 }
 
+#[inline(never)]
 pub fn parse(line: &str) -> Vec<Command<'_>> {
     let mut parser = Parser { rest: line, commands: Vec::new(), current: Command::default(), awaited: None };
     while !parser.rest.is_empty() && parser.commands.len() < MOST_COMMANDS {

@@ -8,6 +8,7 @@ use super::budget::Budget;
 use super::earlier::Earlier;
 use super::writer::{Writer, block, block_cost};
 use crate::base::estimate::estimate;
+use crate::base::order;
 use crate::base::text;
 use crate::history::{PartId, markup};
 use crate::reading::lifetimes::Matter;
@@ -164,7 +165,7 @@ impl<'s, 't> Dialogue<'s, 't> {
         // Positive floats order as their bits do.
         let mut ranked: Vec<_> =
             priorities.iter().map(|priority| priority.to_bits() as usize).zip(0..older.len()).collect();
-        ranked.sort_unstable();
+        order::sort_pairs(&mut ranked);
         for (_, place) in ranked.into_iter().rev() {
             let is_shown = |place: usize| older.get(place).is_none_or(|&index| self.said[index].shown.is_some());
             let opens_gap = !is_shown(place + 1) && !is_shown(place.wrapping_sub(1));
@@ -197,7 +198,7 @@ impl<'s, 't> Dialogue<'s, 't> {
                 ranked.push((2 * usize::from(is_standing) + usize::from(is_open), index));
             }
         }
-        ranked.sort_unstable();
+        order::sort_pairs(&mut ranked);
         for (_, index) in ranked.into_iter().rev() {
             let result = self.reading.action(self.said[index].id).and_then(|action| action.result);
             self.said[index].is_answer_shown =

@@ -2,6 +2,7 @@
 //!
 //! No wording marks a correction in every language. But it either comes at once, or names what it corrects.
 
+use crate::base::order;
 use crate::history::Transcript;
 use crate::select::search::{Excerpt, Query, Source, Terms, each_term};
 
@@ -67,7 +68,7 @@ impl<'s> Corrections<'s> {
                 tied.push((each_term(terms & ties).map(|term| UNIQUE / self.counts[term]).sum(), later));
             }
         }
-        tied.sort_unstable();
+        order::sort_pairs(&mut tied);
         tied.into_iter().rev().take(MOST_TIED).map(|(_, later)| later).chain(next).collect()
     }
 }

@@ -13,6 +13,7 @@ use super::budget::Budget;
 use super::search::{Hit, Quoted, Reach, Search, Terms, quote};
 use super::{look_back, part_of, retention_factor};
 use crate::base::cost::USUAL_CARRYING_SHARE;
+use crate::base::order;
 use crate::reading::Inputs;
 use crate::request::Record;
 use crate::state::{Checkpoint, Item, Passage, Reminder, State, Topic};
@@ -60,6 +61,7 @@ pub fn recalled_tokens(checkpoint: &Checkpoint, record: &Record) -> u32 {
 
 impl Recollection {
     /// `threshold` is in raw tokens.
+    #[inline(never)]
     pub fn of(
         inputs: &Inputs,
         state: &State,
@@ -120,9 +122,9 @@ impl Recollection {
     pub fn note(&self, inputs: &Inputs, mut budget: Budget) -> Option<Passage> {
         budget.spend(FRAME).then_some(())?;
         let fitting = self.picks.iter().take_while(|pick| budget.spend(pick.cost));
-        let mut order: Vec<(usize, usize)> = fitting.map(|pick| pick.place).zip(0..).collect();
-        order.sort_unstable();
-        let picks = order.iter().map(|&(_, nth)| &self.picks[nth]);
+        let mut places: Vec<(usize, usize)> = fitting.map(|pick| pick.place).zip(0..).collect();
+        order::sort_pairs(&mut places);
+        let picks = places.iter().map(|&(_, nth)| &self.picks[nth]);
         let quoted: Vec<_> = picks.map(|pick| Quoted { excerpt: &pick.excerpt, call: pick.call.as_deref() }).collect();
         let mut items = quote(inputs.transcript, inputs.gap, &quoted);
         items.first()?;

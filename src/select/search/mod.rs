@@ -11,6 +11,7 @@ pub use excerpt::{Excerpt, Source};
 pub use query::{Query, Terms, each_term};
 pub use quote::{Quoted, quote};
 
+use crate::base::order;
 use crate::formats::tools::RECALL;
 use crate::history::{Entry, Kind, Part, PartId, Role, Transcript};
 use std::ops::Range;
@@ -155,7 +156,7 @@ impl Search {
         // Positive floats order as their bits do.
         let keyed = scores.iter().zip(0..).filter(|(score, _)| **score > least);
         let mut keyed: Vec<(usize, usize)> = keyed.map(|(score, place)| (score.to_bits() as usize, place)).collect();
-        keyed.sort_unstable();
+        order::sort_pairs(&mut keyed);
         keyed.into_iter().rev().map(|(_, place)| Hit { place, score: scores[place] }).collect()
     }
 }

@@ -44,6 +44,7 @@ fn shown_output(action: &Action, source: SummarySource) -> String {
 }
 
 /// A part's label, less its closing bracket, and its text.
+#[inline(never)]
 fn shown(reading: &Reading, id: PartId, part: &Part, source: SummarySource) -> Option<(String, String)> {
     let entry = &reading.transcript.entries[id.entry];
     let speaker = if entry.speaker.is_empty() {

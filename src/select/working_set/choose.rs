@@ -62,6 +62,7 @@ fn is_idle(name: &str) -> bool {
 }
 
 impl Worth {
+    #[inline(never)]
     pub fn of(pool: &Pool, reader: &Reader) -> Worth {
         let mut chances = Vec::with_capacity(pool.chunks.len());
         for source in &pool.sources {
@@ -107,6 +108,7 @@ impl Worth {
 }
 
 /// The best choice when a token costs `bar`.
+#[inline(never)]
 pub fn choose(pool: &Pool, worth: &Worth, bar: f32) -> Choice {
     let mut choice = Choice {
         is_kept: vec![false; pool.chunks.len()],

@@ -2,6 +2,7 @@
 
 use super::Scope;
 use super::usage::{Home, Usage, Within, bare};
+use crate::base::order;
 use crate::base::text::{self, names::names};
 use crate::history::PartId;
 use crate::reading::files::{Files, Line};
@@ -129,6 +130,7 @@ fn matched_text(line: &str) -> &str {
 }
 
 impl<'t> Pool<'t> {
+    #[inline(never)]
     pub fn gather(reading: &'t Reading<'t>, files: &'t Files<'t>, scope: &Scope<'t>) -> Pool<'t> {
         let size = reading
             .transcript
@@ -139,7 +141,7 @@ impl<'t> Pool<'t> {
         pool.usage.note_text(scope.in_prompt, None, 0, true);
         let offers = pool.take_evidence(reading, files, scope);
         let mut by_age: Vec<_> = (0..files.list.len()).map(|place| (files.list[place].last_used(), place)).collect();
-        by_age.sort_unstable();
+        order::sort_pairs(&mut by_age);
         let mut bytes = 0;
         for (_, place) in by_age.into_iter().rev() {
             let is_wanted = scope.only_files.is_none_or(|only| only.contains(&place));
@@ -163,6 +165,7 @@ impl<'t> Pool<'t> {
     }
 
     /// Walks back from the newest part, noting what is in use. Gives the texts that may be quoted, newest first.
+    #[inline(never)]
     fn take_evidence(&mut self, reading: &'t Reading<'t>, files: &'t Files<'t>, scope: &Scope) -> Vec<Offer<'t>> {
         let (transcript, mut offers, mut bytes) = (reading.transcript, Vec::new(), 0);
         for (id, part) in transcript.parts(reading.range.clone()).rev() {
@@ -220,6 +223,7 @@ impl<'t> Pool<'t> {
         offers
     }
 
+    #[inline(never)]
     fn add_file(&mut self, reading: &Reading, files: &'t Files<'t>, place: usize) {
         let file = &files.list[place];
         let turns = reading.turns_since(file.last_used()) as u32;
@@ -342,6 +346,7 @@ fn is_replaced_later(reading: &Reading, files: &Files, place: usize, cut: usize)
 }
 
 /// What may be quoted of a call or its result.
+#[inline(never)]
 fn offer_of<'t>(action: &Action<'t>, id: PartId, place: usize, files: &Files<'t>) -> Option<(Kind, Vec<&'t str>)> {
     if action.call == id {
         let writes_file =

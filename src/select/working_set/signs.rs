@@ -222,6 +222,7 @@ impl<'p, 't> Reader<'p, 't> {
     }
 
     /// The signs for each chunk of a file.
+    #[inline(never)]
     pub fn of_file(&self, source: &Source, place: usize) -> Vec<FileSigns> {
         let (file, [looks, changes]): (&File, _) = (&self.files.list[place], self.uses[place]);
         let chunks = &self.pool.chunks[source.chunks.clone()];

@@ -29,6 +29,7 @@ pub struct Page<'p, 't> {
 }
 
 impl Page<'_, '_> {
+    #[inline(never)]
     pub fn items(&self, writer: &mut Writer) -> Vec<Item> {
         let sources = || self.pool.sources.iter().rev();
         let shown_files = sources().filter(|source| self.choice.shows(source)).filter_map(|source| source.file);
