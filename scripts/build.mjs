@@ -23,20 +23,34 @@ const QUICK = Boolean(process.env.QUICK);
 const COMPRESSIBLE = ['--one-caller-inline-max-function-size=0', '--reorder-functions-by-name'];
 const dist = join(root, 'pkg/dist');
 
-/** @param {string} name */
-function compile(name) {
-  const out = join(root, 'pkg/wasm', name);
+/**
+ * @typedef {{ name: string, level: 3 | 's' | 'z', folder: string }} Build
+ */
+
+/**
+ * How a module is compiled for a host. A page downloads the engine, so there it is made small, and elsewhere fast.
+ * Nearly all of the counter is its tables, so its code may as well be fast everywhere.
+ * @param {string} name
+ * @param {string} host
+ * @returns {Build}
+ */
+function buildOf(name, host) {
+  if (name === 'engine' && host === 'inline' && !QUICK) return { name, level: 'z', folder: 'engine-small' };
+  return { name, level: name === 'engine' || name === 'o200k' ? 3 : 's', folder: name };
+}
+
+/** @param {Build} build */
+function compile({ name, level, folder }) {
+  const out = join(root, 'pkg/wasm', folder);
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
-  // Nearly all of the counter is its tables, so its code may as well be built for speed.
-  const level = name === 'o200k' ? 3 : 's';
-  // A folder for each module, or they would overwrite each other and never be up to date.
+  // A folder for each build, or they would overwrite each other and never be up to date.
   run('cargo', ['rustc', '--quiet', '--locked', '--lib', '--crate-type', 'cdylib', '--profile', QUICK ? 'quick' : 'release', '--target', WASM_TARGET,
-    '--target-dir', `target/${name}`, '--no-default-features', '--features', name, '--config', `profile.release.opt-level=${JSON.stringify(level)}`,
+    '--target-dir', `target/${folder}`, '--no-default-features', '--features', name, '--config', `profile.release.opt-level=${JSON.stringify(level)}`,
     '--config', `target.${WASM_TARGET}.rustflags=[${JSON.stringify(`--remap-path-prefix=${join(cargoHome, 'registry/src')}=`)}]`,
     // For `pkg/src/instance.ts`, which resets it after a trap.
     ...(name === 'o200k' ? [] : ['--', '-C', 'link-arg=--export=__stack_pointer'])]);
-  const compiled = join(root, 'target', name, WASM_TARGET, QUICK ? 'quick' : 'release', 'context_compactor.wasm');
-  const digest = createHash('sha256').update(readFileSync(compiled)).update(readFileSync(import.meta.filename)).digest('hex');
+  const compiled = join(root, 'target', folder, WASM_TARGET, QUICK ? 'quick' : 'release', 'context_compactor.wasm');
+  const digest = createHash('sha256').update(readFileSync(compiled)).update(readFileSync(import.meta.filename)).update(String(Boolean(process.env.PROFILE))).digest('hex');
   const stamp = join(out, 'digest');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
   run('wasm-bindgen', [compiled, '--target', 'web', '--omit-default-module-path', '--out-dir', out, '--out-name', name]);
@@ -56,7 +70,7 @@ const wasmLoader = (host) => ({
   setup(bundler) {
     bundler.onResolve({ filter: /^wasm:/ }, ({ path }) => {
       const name = path.slice('wasm:'.length);
-      const wasm = join(root, 'pkg/wasm', name, `${name}_bg.wasm`);
+      const wasm = join(root, 'pkg/wasm', buildOf(name, host).folder, `${name}_bg.wasm`);
       // As base64, code gzips a third worse than it does raw, so it is compressed first. The vocabulary hardly shrinks.
       if (host === 'inline') return name === 'o200k' ? { path: wasm } : { path: name, namespace: 'compressed' };
       copyFileSync(wasm, join(dist, `${name}.wasm`));
@@ -66,7 +80,7 @@ const wasmLoader = (host) => ({
     bundler.onLoad({ filter: /./, namespace: 'compressed' }, ({ path }) => ({
       contents: `/*! Includes fzstd, copyright 2020 Arjun Barrett, under the MIT licence. */
         import { decompress } from './node_modules/fzstd/esm/index.mjs';
-        import base64 from './pkg/wasm/${path}/${path}_bg.wasm.zst';
+        import base64 from './pkg/wasm/${buildOf(path, host).folder}/${path}_bg.wasm.zst';
         export default () => decompress(Uint8Array.fromBase64(base64));`,
       resolveDir: root,
     }));
@@ -78,19 +92,21 @@ const wasmLoader = (host) => ({
 
 /**
  * Resolves `glue:NAME` to that module's bindings, inside a function. As generated they serve one instance for ever.
- * @type {import('esbuild').Plugin}
+ * @param {string} host
+ * @returns {import('esbuild').Plugin}
  */
-const glueLoader = {
+const glueLoader = (host) => ({
   name: 'glue',
   setup(bundler) {
     bundler.onResolve({ filter: /^glue:/ }, ({ path }) => ({ path: path.slice('glue:'.length), namespace: 'glue' }));
     bundler.onLoad({ filter: /./, namespace: 'glue' }, async ({ path }) => {
-      const stdin = { contents: `export * from './pkg/wasm/${path}/${path}.js';`, resolveDir: root };
-      const { outputFiles } = await build({ absWorkingDir: root, stdin, bundle: true, format: 'iife', globalName: 'bindings', target: 'es2025', write: false });
+      const stdin = { contents: `export * from './pkg/wasm/${buildOf(path, host).folder}/${path}.js';`, resolveDir: root };
+      const inject = host === 'workerd' ? ['pkg/src/workerd-decoder.ts'] : [];
+      const { outputFiles } = await build({ absWorkingDir: root, stdin, inject, tsconfigRaw: {}, bundle: true, format: 'iife', globalName: 'bindings', target: 'es2025', write: false });
       return { contents: `export default function glue() { ${outputFiles[0]?.text} return bindings; }` };
     });
   },
-};
+});
 
 /**
  * @param {string} entry
@@ -108,14 +124,14 @@ const bundle = (entry, host) =>
     packages: 'external',
     tsconfigRaw: {},
     loader: { '.wasm': 'binary', '.zst': 'base64' },
-    plugins: [wasmLoader(host), glueLoader],
+    plugins: [wasmLoader(host), glueLoader(host)],
   });
 
 const named = process.argv.slice(2);
 mkdirSync(dist, { recursive: true });
 for (const [name, entry] of Object.entries(MODULES)) {
   if (named.length && !named.includes(name)) continue;
-  compile(name);
+  HOSTS.forEach((host) => compile(buildOf(name, host)));
   await Promise.all(HOSTS.map((host) => bundle(entry, host)));
 }
 await Promise.all(PLAIN_ENTRIES.map((entry) => bundle(entry, 'inline')));
