@@ -152,7 +152,10 @@ pub fn is_named(tool: &str, words: &[&str]) -> bool {
 }
 
 pub fn lines_of(text: &str) -> Vec<&str> {
-    text::line_ranges(text).map(|line| text[line].trim_end_matches('\r')).collect()
+    const USUAL_LINE: usize = 32;
+    let mut lines = Vec::with_capacity(text.len() / USUAL_LINE + 1);
+    lines.extend(text::line_ranges(text).map(|line| text[line].trim_end_matches('\r')));
+    lines
 }
 
 impl<'t> Intent<'t> {

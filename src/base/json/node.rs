@@ -1,6 +1,7 @@
 use super::list::List;
 use crate::base::hash::Hash;
 use crate::base::order;
+use crate::base::text::blocks::{BLOCK, block_at, equal, within};
 use serde_json::Value;
 use std::fmt::Write;
 
@@ -150,6 +151,12 @@ impl<'a> Node<'a> {
         self.fields().iter().for_each(|(key, value)| value.walk(key, visit));
     }
 
+    /// About the size of its JSON, by the texts at its top.
+    pub fn json_size_hint(&self) -> usize {
+        let size = |(key, value): &(&str, Node)| key.len() + value.text().map_or(8, str::len) * 9 / 8 + 8;
+        self.fields().iter().map(size).sum()
+    }
+
     /// JSON with sorted keys, so that it reads the same after any store. False if a sample stood in for some text.
     pub fn write_json(&self, out: &mut String) -> bool {
         let mut whole = true;
@@ -189,24 +196,17 @@ impl<'a> Node<'a> {
 }
 
 fn write_quoted(text: &str, out: &mut String) {
-    // Every argument of every call passes through here, so the text between escapes is skipped eight bytes at a time.
-    const ONES: u64 = u64::MAX / 255;
-    let has_below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & ONES << 7;
-    let (bytes, mut at, mut copied) = (text.as_bytes(), 0, 0);
+    let (bytes, mut copied) = (text.as_bytes(), 0);
     out.reserve(text.len() + text.len() / 8 + 2);
     out.push('"');
-    while let Some(&byte) = bytes.get(at) {
-        if let Some(word) = bytes[at..].first_chunk().map(|word| u64::from_le_bytes(*word)) {
-            let has = |byte: u8| has_below(word ^ (ONES * u64::from(byte)), 1);
-            let plain = (has_below(word, b' ') | has(b'"') | has(b'\\')).trailing_zeros() as usize / 8;
-            at += plain;
-            if plain > 0 {
-                continue;
-            }
-        }
-        if matches!(byte, ..b' ' | b'"' | b'\\') {
+    for start in (0..bytes.len()).step_by(BLOCK) {
+        let block = block_at(bytes, start);
+        let mut escapes = (within(block, 0, 0x1f) | equal(block, b'"') | equal(block, b'\\')).to_bitmask();
+        while escapes != 0 {
+            let at = start + escapes.trailing_zeros() as usize;
+            let Some(&byte) = bytes.get(at) else { break };
             out.push_str(&text[copied..at]);
-            copied = at + 1;
+            (copied, escapes) = (at + 1, escapes & (escapes - 1));
             match byte {
                 b'\n' => out.push_str("\\n"),
                 b'\t' => out.push_str("\\t"),
@@ -216,7 +216,6 @@ fn write_quoted(text: &str, out: &mut String) {
                 _ => _ = write!(out, "\\u{byte:04x}"),
             }
         }
-        at += 1;
     }
     out.push_str(&text[copied..]);
     out.push('"');

@@ -1,5 +1,6 @@
 //! Tells sentences from code, logs and data by their characters alone, so that no language is favoured.
 
+use super::blocks::{BLOCK, block_at, equal, within};
 use super::{head, line_ranges};
 
 /// A longer text is judged by its start.
@@ -8,13 +9,14 @@ const SAMPLE_BYTES: usize = 6000;
 const LETTER_SHARE: f32 = 0.8;
 
 fn is_sentence(line: &str) -> bool {
-    let (mut letters, mut spaces, mut wide) = (0, 0, 0);
-    let mut previous = b' ';
-    for byte in line.bytes() {
-        letters += usize::from(byte.is_ascii_alphabetic());
-        spaces += usize::from(byte == b' ' && previous != b' ');
-        wide += usize::from(!byte.is_ascii());
-        previous = byte;
+    let (mut letters, mut spaces, mut wide, mut follows_space) = (0, 0, 0, 1);
+    for at in (0..line.len()).step_by(BLOCK) {
+        let block = block_at(line.as_bytes(), at);
+        let blanks = equal(block, b' ').to_bitmask();
+        letters += (within(block, b'a', b'z') | within(block, b'A', b'Z')).to_bitmask().count_ones();
+        spaces += (blanks & !(blanks << 1 | follows_space)).count_ones();
+        wide += block.to_bitmask().count_ones();
+        follows_space = blanks >> (BLOCK - 1);
     }
     let has_several_words = spaces >= 3 || wide >= 15;
     // A log's line opens with a level or a date, and then gives a time or a place in a file.

@@ -11,7 +11,7 @@ fn is_absolute(path: &str) -> bool {
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    &path[path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |slash| slash + 1)..]
 }
 
 /// What shows that a text may be about the file. A name such as `go` or `core` is also a word, so deep in a folder it
@@ -27,7 +27,7 @@ pub fn is_listed_in(list: &str, path: &str) -> bool {
     let name = file_name(path);
     let is_its = |word: &str| {
         let listed = word.strip_prefix(".../").or(word.strip_prefix("b/")).unwrap_or(word);
-        file_name(listed) == name && (path.ends_with(listed) || listed.ends_with(path))
+        listed.ends_with(name) && file_name(listed) == name && (path.ends_with(listed) || listed.ends_with(path))
     };
     text::contains(list, name) && list.split_ascii_whitespace().any(is_its)
 }

@@ -129,6 +129,7 @@ fn read_file<'t>(mut open: Printed<'t>, most: Option<u32>, lines: &[&'t str], fi
         && sample.len() * 2 >= lines.len().min(16)
         && sample.array_windows().all(|[one, next]| one < next);
     let mut was_cut = false;
+    open.lines.reserve(lines.len());
     for line in lines {
         match text::split_line_number(line) {
             Some((number, rest)) if is_numbered && !(rest.contains('…') && is_cut_notice(rest)) => {

@@ -130,6 +130,11 @@ fn matched_text(line: &str) -> &str {
 }
 
 impl<'t> Pool<'t> {
+    fn with_room_for(bytes: usize) -> Pool<'t> {
+        let (rows, mentions) = (Vec::with_capacity(bytes / 48), Vec::with_capacity(bytes / 32));
+        Pool { rows, mentions, usage: Usage::with_room_for(bytes), ..Pool::default() }
+    }
+
     #[inline(never)]
     pub fn gather(reading: &'t Reading<'t>, files: &'t Files<'t>, scope: &Scope<'t>) -> Pool<'t> {
         let size = reading
@@ -137,7 +142,7 @@ impl<'t> Pool<'t> {
             .parts(reading.range.clone())
             .map(|(_, part)| part.text.len().min(TEXT_BYTES))
             .sum::<usize>();
-        let mut pool = Pool { usage: Usage::with_room_for(size.min(LOOK_BACK_BYTES)), ..Pool::default() };
+        let mut pool = Pool::with_room_for(size.min(LOOK_BACK_BYTES));
         pool.usage.note_text(scope.in_prompt, None, 0, true);
         let offers = pool.take_evidence(reading, files, scope);
         let mut by_age: Vec<_> = (0..files.list.len()).map(|place| (files.list[place].last_used(), place)).collect();

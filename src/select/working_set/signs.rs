@@ -172,6 +172,8 @@ pub struct Reader<'p, 't> {
     run_from_memory: f32,
     /// The user's messages, in order.
     requests: Vec<usize>,
+    /// For each source, the sign of how many of them have come since.
+    requests_since_source: Vec<f32>,
 }
 
 impl<'p, 't> Reader<'p, 't> {
@@ -197,7 +199,19 @@ impl<'p, 't> Reader<'p, 't> {
                 }
             }
         }
-        Reader { pool, reading, files, uses, run, habits, run_from_memory, requests }
+        let mut reader = Reader {
+            pool,
+            reading,
+            files,
+            uses,
+            run,
+            habits,
+            run_from_memory,
+            requests,
+            requests_since_source: Vec::new(),
+        };
+        reader.requests_since_source = pool.sources.iter().map(|source| reader.requests_since(source.turns)).collect();
+        reader
     }
 
     fn requests_since(&self, turns: u32) -> f32 {
@@ -234,6 +248,8 @@ impl<'p, 't> Reader<'p, 't> {
         let files_since =
             self.uses.iter().filter(|[looks, changes]| looks.turns_since.min(changes.turns_since) < used).count();
         let name = self.pool.usage.name(file_name(file.path)).cloned().unwrap_or_default();
+        let is_prose_file = flag([".md", ".txt", ".rst", ".mdx"].iter().any(|end| file.path.ends_with(end)));
+        let requests_since_used = self.requests_since(used);
         let of_chunk = |(nth, chunk): (usize, &Chunk)| {
             let [names_in_calls, names_in_talk, names_in_outputs] = self.names_in_use(chunk);
             let after = edited.partition_point(|&other| other < nth);
@@ -242,11 +258,11 @@ impl<'p, 't> Reader<'p, 't> {
                 bias: 1.0,
                 distinct_lines: log_of(chunk.distinct),
                 file_size: log(source.bytes as f32 / 500.0),
-                is_prose_file: flag([".md", ".txt", ".rst", ".mdx"].iter().any(|end| file.path.ends_with(end))),
+                is_prose_file,
                 is_file_start: flag(self.pool.rows[chunk.rows.start].number.is_some_and(|number| number <= 20)),
                 turns_since_shown: log_of(turns_since(lines(chunk).map(|line| line.source.entry).max())),
                 turns_since_used: log_of(used),
-                requests_since_used: self.requests_since(used),
+                requests_since_used,
                 files_since_used: log_of(files_since),
                 looks: log(2.0 * looks.weighted),
                 changes: log(2.0 * changes.weighted),
@@ -286,7 +302,7 @@ impl<'p, 't> Reader<'p, 't> {
             distinct_lines: log_of(chunk.distinct),
             size: log(source.bytes as f32 / 500.0),
             turns: log_of(source.turns),
-            requests: self.requests_since(source.turns),
+            requests: self.requests_since_source[chunk.source],
             is_call: flag(source.kind == Kind::Call),
             is_script: flag(
                 source.kind == Kind::Call && action.is_some_and(|action| action.intent.command.contains('\n')),
@@ -334,7 +350,7 @@ impl<'p, 't> Reader<'p, 't> {
             is_in_listing: flag(source.kind == Kind::Bulk && home.rows.len() == 1),
             home_size: log(source.bytes as f32 / 500.0),
             home_turns: log_of(source.turns),
-            home_requests: self.requests_since(source.turns),
+            home_requests: self.requests_since_source[home.source],
             home_changes: source.file.map_or(0.0, |file| log(2.0 * self.uses[file][1].weighted)),
             home_looks: source.file.map_or(0.0, |file| log(2.0 * self.uses[file][0].weighted)),
             run_changes: log(self.run[1]),
