@@ -8,7 +8,7 @@ import { countingRows, readTranscripts, textsOf } from '../counting.mjs';
 import { coldTurns, importTimes } from './cold.mjs';
 import { collect, milliseconds, print } from './figures.mjs';
 import { bundled, inChromium, inWorkerd } from './hosts.mjs';
-import { compactingTurn, mainTurns, otherCalls, restoredTurns, time } from './measure.mjs';
+import { compactingTurn, mainTurns, otherCalls, restoredTurns, steadyTurns, time } from './measure.mjs';
 import { peerRows } from './peers.mjs';
 import { SHAPES } from './shapes.mjs';
 import { recordedRun, syntheticRun } from './workload.mjs';
@@ -30,11 +30,11 @@ const timings = ({ kept, restored, stored, compacting }) => ({
 
 const TABLES = {
   async warm() {
-    const hosts = { Node: () => mainTurns(usual), workerd: inWorkerd, Chromium: inChromium };
+    const hosts = { Node: () => steadyTurns(usual), workerd: inWorkerd, Chromium: inChromium };
     const rows = await collect(Object.entries(hosts), async ([host, measure]) => ({ Run: `Synthetic, ${host}`, ...timings(await measure()) }));
     const long = transcripts.filter((transcript) => recordedRun(transcript).turns >= 100);
     const picked = long.filter((_, nth) => nth % Math.ceil(long.length / MOST_RECORDED) === 0);
-    for (const [host, measure] of Object.entries({ Node: (transcript) => mainTurns(recordedRun(transcript)), workerd: inWorkerd })) {
+    for (const [host, measure] of Object.entries({ Node: (transcript) => steadyTurns(recordedRun(transcript)), workerd: inWorkerd })) {
       const measured = await collect(picked, (transcript) => measure(transcript));
       const middle = (key) => measured.map((all) => all[key]).filter(Boolean).sort((a, b) => ratio(a) - ratio(b)).find((_, nth, all) => nth === all.length >> 1);
       if (measured.length) rows.push({ Run: `Median of ${measured.length} recorded, ${host}`, ...timings(Object.fromEntries(['kept', 'restored', 'stored', 'compacting'].map((key) => [key, middle(key)]))) });

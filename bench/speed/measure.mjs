@@ -1,10 +1,11 @@
 // Times the public calls. It runs unchanged in Node, workerd and Chromium.
 import { createCompactor } from 'context-compactor';
-import { mean, median } from './figures.mjs';
+import { collect, mean, median } from './figures.mjs';
 
 const CEILING = 125_000;
 const SECONDS_A_TURN = 10;
 const LAST_TURNS = 60;
+const ROUNDS = 5;
 const LARGEST_BATCH = 128;
 const summarize = () => 'Decisions: keep the parser.\nPlan: run the tests again.';
 
@@ -157,4 +158,15 @@ export async function otherCalls(run) {
 /** The main kinds of turn, each as `{ ms, stringifyMs }`. */
 export async function mainTurns(run) {
   return { kept: await ordinaryTurn(run), restored: await restoredTurns(run, { most: 15 }), stored: await restoredTurns(run, { inStore: true, most: 15 }), compacting: await compactingTurn(run) };
+}
+
+/**
+ * The same, each time as the median of several rounds after one that warms the code up. `JSON.stringify` alone varies
+ * twofold between rounds, with the state of the heap.
+ */
+export async function steadyTurns(run) {
+  await mainTurns(run);
+  const rounds = await collect(Array(ROUNDS), () => mainTurns(run));
+  const middle = (kind) => rounds[0][kind] && { ms: median(rounds.map((round) => round[kind].ms)), stringifyMs: median(rounds.map((round) => round[kind].stringifyMs)) };
+  return Object.fromEntries(Object.keys(rounds[0]).map((kind) => [kind, middle(kind)]));
 }

@@ -98,8 +98,7 @@ fn reason_to_drop(reading: &Reading, files: &Files, action: &Action, id: PartId)
         "a call that has been answered"
     } else if action.outcome == Outcome::Failed {
         "a failed attempt that the agent has moved on from"
-    } else if action.output.trim().is_empty() && reading.transcript.part(id).is_some_and(|part| part.unseen_tokens == 0)
-    {
+    } else if action.output.trim().is_empty() && !action.has_attachment {
         "a call that led nowhere: its output is empty"
     } else if doubted.is_none() && !read.is_empty() && !read.iter().any(is_used_later) {
         "a read that led nowhere: no later call reads or changes the file"

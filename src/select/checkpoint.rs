@@ -68,7 +68,8 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     let summary = state.decisions.summaries.iter().find(|summary| checkpoint.shows(summary));
     let summarized = summary.map_or(0, |summary| summary.upto);
     let range = range_to_read(inputs, state, cut);
-    let reading = if contents.reports.share == 0.0 && contents.actions.share == 0.0 {
+    let lists_actions = contents.actions.share > 0.0;
+    let reading = if !lists_actions && contents.reports.share == 0.0 {
         Reading::of_speech(inputs.transcript, range)
     } else {
         Reading::of(inputs.transcript, range, inputs.settings)
@@ -77,13 +78,14 @@ pub fn body(inputs: &Inputs, state: &State, contents: &Contents, checkpoint: &Ch
     let earlier = earlier::items(inputs, state, reading.range.start, &mut writer);
     let mut dialogue = Dialogue::new(inputs, &reading, &earlier, cut, &kept, summarized);
     let mut budget = Budget { tokens, bytes: checkpoint.spare_bytes() }.less(dialogue.frames());
-    let unless_summarized =
-        |allowance| if contents.summary_is_enough && summarized == cut { Allowance::NONE } else { allowance };
+    let is_left_to_summary = contents.summary_is_enough && summarized == cut;
 
     budget.lend(contents.words, |budget| dialogue.keep_words(budget));
-    budget.lend(unless_summarized(contents.reports), |budget| dialogue.keep_reports(budget));
+    budget.lend(if is_left_to_summary { Allowance::NONE } else { contents.reports }, |budget| {
+        dialogue.keep_reports(budget)
+    });
     budget.lend(contents.replies, |budget| dialogue.keep_replies(budget));
-    if contents.actions.share == 0.0 || contents.summary_is_enough && summarized == cut {
+    if !lists_actions || is_left_to_summary {
         return Passage::of(&dialogue.into_items());
     }
     let files = Files::replay(&reading, cut, inputs.carried_record());

@@ -1,41 +1,28 @@
 //! Replays reads, writes, edits and patches into one text for each file.
 
+mod doubts;
 mod paths;
 mod printed;
 mod text;
+mod unproven;
 
+pub use doubts::Doubt;
 pub use paths::file_name;
 pub use text::{FileText, Line, Stretch};
 
 use super::intent::Print;
 use super::outcome::raises_doubt;
 use super::{Action, Effect, Outcome, Reading, Tool, Touch, Yield, is_typed};
-use crate::base::hash::Hash;
 use crate::base::text::{self as plain};
 use crate::history::{PartId, markup};
 use crate::settings::ToolRule;
 use paths::Paths;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::borrow::Cow;
-use std::cell::LazyCell;
+use unproven::UsualResults;
 
-/// A result that a tool gave to this many different changes is its usual acknowledgement, in whatever language.
-const USUAL_TIMES: usize = 3;
 /// A command is checked against the text of this many files at most, the latest used, so that time stays linear.
 const MOST_TEXTS: usize = 400;
-
-/// Why a file's text may not be what the file holds. The number is a place among the actions.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Doubt {
-    /// It came later, and may have changed the file.
-    MayHaveChanged(usize),
-    /// A later read of part of the file differed from it, so something changed the file unseen.
-    Differed,
-    /// After the user had their turn, version control listed the file as changed, and no call had changed it.
-    Listed,
-    /// Its change is in the text, although its result does not prove that it was made.
-    Assumed(usize),
-}
 
 pub struct File<'t> {
     /// As a call last spelt it, and after any directory that the call went into.
@@ -81,16 +68,6 @@ pub struct Files<'t> {
     pub gone: Vec<Cow<'t, str>>,
 }
 
-/// A result less its paths and figures.
-#[inline(never)]
-fn shape(action: &Action) -> Hash {
-    let words = plain::head(action.output, 200)
-        .split_whitespace()
-        .filter(|word| !word.contains(|letter: char| letter.is_ascii_digit() || letter == '/'));
-    let names_file = |word: &str| action.intent.touches.iter().any(|touch| word.contains(file_name(touch.path)));
-    words.filter(|word| !names_file(word)).take(8).map(Hash::passing).fold(Hash::passing(action.name), Hash::then)
-}
-
 impl<'t> Files<'t> {
     /// The files as the actions before entry `upto` left them. `carried` is a record that came back in the history.
     pub fn replay(reading: &Reading<'t>, upto: usize, carried: Option<(PartId, &'t str)>) -> Files<'t> {
@@ -117,27 +94,11 @@ impl<'t> Files<'t> {
         if let Some((id, record)) = carried {
             files.take_carried(id, record);
         }
-        let is_unproven = |action: &&Action| {
-            action.outcome == Outcome::Unknown && action.intent.touches.iter().any(|touch| touch.effect.is_change())
-        };
-        let mut times: FxHashMap<Hash, usize> = FxHashMap::default();
-        // A tool that says so plainly when it works means something else by any other answer.
-        let worked = actions.iter().filter(|action| action.outcome == Outcome::Worked && !action.intent.only_looks);
-        let plain_tools: FxHashSet<_> = worked.map(|action| action.name).collect();
-        let is_counted = |action: &&Action| action.times == 1 && !plain_tools.contains(action.name);
-        for action in actions.iter().filter(is_unproven).filter(is_counted) {
-            *times.entry(shape(action)).or_default() += 1;
-        }
+        let usual = UsualResults::of(actions);
         let (mut user_spoke, mut searched) = (0, reading.range.start);
         for (index, action) in actions[..reading.actions_before(upto)].iter().enumerate() {
-            let is_likely = is_unproven(&action)
-                && action.result.is_some()
-                && !raises_doubt(action.output)
-                && (action.output.trim().is_empty()
-                    || action.intent.tool == Tool::Shell && action.prose_share() < 0.5
-                    || times.get(&shape(action)).is_some_and(|&times| times >= USUAL_TIMES));
             let needs_text = action.intent.touches.iter().any(|touch| is_wanted(file_name(touch.path)));
-            files.apply(index, action, is_likely, needs_text);
+            files.apply(index, action, usual.is_likely_made(action), needs_text);
             if action.intent.lists_changes {
                 let since = std::mem::replace(&mut searched, action.call.entry)..action.call.entry;
                 user_spoke = since.rev().find(|&entry| is_typed(reading.transcript, entry)).unwrap_or(user_spoke);
@@ -213,17 +174,8 @@ impl<'t> Files<'t> {
         if matches!(intent.tool, Tool::Shell | Tool::Program) && !intent.spares_files {
             self.note_command(index, action);
         }
-        // A tool that is given a brief, such as another agent, may change any file that either side mentions.
         if action.yields == Yield::Report && action.may_be_delegation() {
-            let texts: Vec<_> = intent
-                .arguments
-                .iter()
-                .map(|field| field.value)
-                .chain([action.output])
-                .map(|text| plain::head(text, 20_000))
-                .take(16)
-                .collect();
-            self.doubt(index, |file| texts.iter().any(|text| plain::contains(text, &file.mention)));
+            self.note_delegation(index, action);
         }
         for touch in &intent.touches {
             let file = self.file(intent.directory, touch.path, action.call);
@@ -249,42 +201,6 @@ impl<'t> Files<'t> {
         let is_mixed = intent.sweeps || intent.touches.iter().any(|touch| touch.effect.is_change());
         if needs_text && action.yields == Yield::FileText && action.rule != Some(ToolRule::Drop) && !is_mixed {
             self.read(index, action);
-        }
-    }
-
-    fn doubt(&mut self, action: usize, is_hit: impl Fn(&File) -> bool) {
-        for &file in &self.with_text {
-            if is_hit(&self.list[file]) {
-                self.list[file].doubts.push(Doubt::MayHaveChanged(action));
-            }
-        }
-    }
-
-    fn note_command(&mut self, index: usize, action: &Action) {
-        let (command, exposed) =
-            (plain::head(action.intent.command, 20_000), LazyCell::new(|| action.intent.exposed()));
-        for &file in &self.with_text {
-            let file = &mut self.list[file];
-            let is_named = plain::contains(command, &file.mention);
-            if is_named {
-                file.last_named = action.call.entry;
-            }
-            if action.intent.sweeps || is_named && plain::contains(&exposed, &file.mention) {
-                file.doubts.push(Doubt::MayHaveChanged(index));
-            }
-        }
-    }
-
-    /// A person may edit files between requests, and no call shows that. A list of changed files hints at which.
-    #[inline(never)]
-    fn doubt_listed(&mut self, listing: &Action, user_spoke: usize) {
-        let listed = plain::head(listing.output, 20_000);
-        for &file in &self.with_text {
-            let file = &mut self.list[file];
-            let is_unexplained = file.doubts.is_empty() && file.changes.is_empty() && file.last_used() < user_spoke;
-            if is_unexplained && paths::is_listed_in(listed, &file.resolved) {
-                file.doubts.push(Doubt::Listed);
-            }
         }
     }
 
