@@ -74,7 +74,10 @@ impl Shortener<'_> {
             kept.push((key, value));
         }
         let values = self.shared(kept.iter().map(|(_, value)| *value).collect(), room.saturating_sub(keys));
-        Value::Object(kept.into_iter().map(|(key, _)| key.clone()).zip(values).collect())
+        // Collecting would bring a sort of its own into the module.
+        let mut fields = serde_json::Map::new();
+        fields.extend(kept.into_iter().map(|(key, _)| key.clone()).zip(values));
+        Value::Object(fields)
     }
 
     /// Small values stay whole, and the large ones share what is left.
