@@ -140,9 +140,9 @@ pub struct Block<'t> {
 pub fn blocks(record: &str) -> impl Iterator<Item = Block<'_>> {
     let mut rest = record.strip_prefix(RECORD_START).unwrap_or("");
     std::iter::from_fn(move || {
-        let (tag, after) = rest[text::find(rest, "<ctx:")? + "<ctx:".len()..].split_once(">\n")?;
+        let (tag, after) = text::split_once(text::split_once(rest, "<ctx:")?.1, ">\n")?;
         let (name, attributes) = tag.split_once(' ').unwrap_or((tag, ""));
-        let (body, following) = after.split_once(&close(name))?;
+        let (body, following) = text::split_once(after, &close(name))?;
         rest = following;
         Some(Block { name, attributes, body })
     })

@@ -154,7 +154,7 @@ fn exit_code_in(line: &str) -> Option<i64> {
     let line = line.to_ascii_lowercase();
     let (before, after) = ["exit code", "exited with code", "exit status", "<returncode>"]
         .iter()
-        .find_map(|words| line.split_once(words))?;
+        .find_map(|words| text::split_once(&line, words))?;
     let digits = after.trim_start_matches([':', ' ']).trim_end_matches(|letter: char| !letter.is_ascii_digit());
     if before.split_whitespace().count() <= 3 { digits.parse().ok() } else { None }
 }

@@ -110,9 +110,14 @@ pub fn contains(text: &str, needle: &str) -> bool {
     find(text, needle).is_some()
 }
 
+/// As `str::split_once`, whose search goes a byte at a time.
+pub fn split_once<'t>(text: &'t str, needle: &str) -> Option<(&'t str, &'t str)> {
+    find(text, needle).map(|at| (&text[..at], &text[at + needle.len()..]))
+}
+
 pub fn find(text: &str, needle: &str) -> Option<usize> {
     /// Up to here, preparing a search takes longer than trying each place where the needle's two ends stand.
-    const SHORT_TEXT: usize = 1024;
+    const SHORT_TEXT: usize = 512;
     let (text, needle) = (text.as_bytes(), needle.as_bytes());
     let last_place = text.len().checked_sub(needle.len())?;
     let (Some(&first), Some(&last), ..=SHORT_TEXT) = (needle.first(), needle.last(), text.len()) else {

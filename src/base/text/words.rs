@@ -1,8 +1,10 @@
 //! Finds the words of a text, in any script.
 
+use super::blocks::{BLOCK, block_at, within};
 use super::prose::is_unspaced;
 use super::stem::{OPENING_LETTERS, fold, mix};
 use std::sync::LazyLock;
+use wide::u8x16;
 
 const SIEVE_SIZE: usize = 8192;
 
@@ -20,29 +22,6 @@ fn is_in_word(letter: char) -> bool {
         '\u{fe00}'..='\u{ff65}' => letter.is_alphanumeric(),
         _ => true,
     }
-}
-
-/// For each byte: an ASCII letter as `mix` sees it, or zero for what ends a word.
-static PLAIN: [u8; 256] = {
-    let (mut plain, mut byte) = ([NOT_PLAIN; 256], 0u8);
-    while byte.is_ascii() {
-        plain[byte as usize] = match byte.to_ascii_lowercase() {
-            b'y' => b'i',
-            letter @ b'a'..=b'z' => letter,
-            b'0'..=b'9' => NOT_PLAIN,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    plain
-};
-/// A word with a digit or a wide character is always looked at.
-const NOT_PLAIN: u8 = 1;
-
-/// A key for four plain bytes: the end of one word, and the opening of the next.
-#[inline(always)]
-fn hint(window: u32) -> u32 {
-    window.wrapping_mul(0x85eb_ca6b)
 }
 
 /// For the alphabets of Europe and the Middle East, which are too common to be worked out each time.
@@ -67,23 +46,37 @@ impl Letter {
 }
 
 /// Lets through the words that may have a wanted stem. It goes by their first letters, which is far quicker than stemming.
-pub struct Sieve(Box<[bool; SIEVE_SIZE]>);
+pub struct Sieve {
+    openings: Box<[bool; SIEVE_SIZE]>,
+    /// A rougher test for words in ASCII, sixteen places at a time. The wanted words are dealt into eight groups, and for
+    /// each letter of an opening this gives, by its low four bits, the groups that have it there. Those bits are the same
+    /// in either case, and for `y` and `i`.
+    groups: [[u8; BLOCK]; OPENING_LETTERS],
+    admitted: u32,
+}
 
 impl Sieve {
     pub fn closed() -> Sieve {
-        Sieve(Box::new([false; _]))
+        Sieve { openings: Box::new([false; _]), groups: [[0; _]; _], admitted: 0 }
     }
 
     pub fn open() -> Sieve {
-        Sieve(Box::new([true; _]))
+        Sieve { openings: Box::new([true; _]), groups: [[u8::MAX; _]; _], admitted: 0 }
     }
 
     pub fn admit(&mut self, word: &str) {
-        let opening = || word.chars().filter_map(fold).take(OPENING_LETTERS);
-        self.0[Sieve::place(opening().fold(0, mix))] = true;
-        let plain = opening().map(|letter| PLAIN[(letter as usize).min(0xff)]).chain([0; OPENING_LETTERS]);
-        let window = plain.take(OPENING_LETTERS).fold(0, |window, plain| window << 8 | u32::from(plain));
-        self.0[Sieve::place(hint(window))] = true;
+        let mut opening = word.chars().filter_map(fold).take(OPENING_LETTERS);
+        self.openings[Sieve::place(opening.clone().fold(0, mix))] = true;
+        if opening.clone().all(|letter| letter.is_ascii_alphabetic()) {
+            let group = 1 << (self.admitted % u8::BITS);
+            self.admitted += 1;
+            for by_bits in &mut self.groups {
+                match opening.next() {
+                    Some(letter) => by_bits[letter as usize % BLOCK] |= group,
+                    None => by_bits.iter_mut().for_each(|groups| *groups |= group),
+                }
+            }
+        }
     }
 
     #[inline(always)]
@@ -93,7 +86,7 @@ impl Sieve {
 
     #[inline(always)]
     fn passes(&self, opening: u32) -> bool {
-        self.0[Sieve::place(opening)]
+        self.openings[Sieve::place(opening)]
     }
 
     /// Gives each word that passes. A script without spaces gives each pair of characters, and each ideograph alone as well.
@@ -107,19 +100,22 @@ impl Sieve {
         }
     }
 
-    /// The next place that may be in a word that passes, or just after one. It does not stop at the ends of other words,
-    /// since that is a branch that no processor can predict.
+    /// The next place that may be in a word that passes. A word with a digit or a wide character is always looked at.
     fn next_hint(&self, bytes: &[u8], mut at: usize) -> usize {
-        let mut window = 0;
+        let mut follows_letter = 0;
         while at < bytes.len() {
-            let plain = PLAIN[usize::from(bytes[at])];
-            window = window << 8 | u32::from(plain);
-            if self.passes(hint(window)) | (plain == NOT_PLAIN) {
-                break;
+            let block = block_at(bytes, at);
+            let letters = within(block | u8x16::splat(0x20), b'a', b'z').to_bitmask();
+            let groups_at =
+                |nth: usize| u8x16::from_array(self.groups[nth]).shuffle(block_at(bytes, at + nth) & u8x16::splat(0xf));
+            let unwanted = (groups_at(0) & groups_at(1) & groups_at(2)).simd_eq(u8x16::ZERO).to_bitmask();
+            let openings = letters & !(letters << 1 | follows_letter) & !unwanted;
+            match openings | (within(block, b'0', b'9') | block).to_bitmask() {
+                0 => (at, follows_letter) = (at + BLOCK, letters >> (BLOCK - 1)),
+                hints => return at + hints.trailing_zeros() as usize,
             }
-            at += 1;
         }
-        at
+        bytes.len()
     }
 
     /// Looks at the word that starts here, if one does, and gives the place at which to go on.
@@ -167,7 +163,7 @@ impl Sieve {
     }
 }
 
-/// The character at a byte. In a module that is built for size, `chars` is a call for each one, and takes most of a search's time.
+/// The character at a byte. In a build for size, `chars` is a call for each one, and takes most of a search's time.
 #[inline(always)]
 fn first_letter(text: &str, at: usize) -> Option<char> {
     let low = |byte: u8| u32::from(byte & 0x3f);
@@ -213,9 +209,11 @@ mod tests {
     #[test]
     fn a_sieve_misses_none_of_its_words() {
         let mut random = fastrand::Rng::with_seed(1);
-        let letters: Vec<char> = "abYé7 .語のж🙂\u{301}ال".chars().collect();
-        for _ in 0..3000 {
-            let text: String = (0..random.usize(..16)).map(|_| letters[random.usize(..letters.len())]).collect();
+        let letters: Vec<char> = "abYiq .é7語のж🙂\u{301}ال".chars().collect();
+        for round in 0..6000 {
+            // Only a long run of ASCII is passed over in whole blocks.
+            let (letters, longest) = if round % 2 == 0 { (&letters[..], 16) } else { (&letters[..7], 80) };
+            let text: String = (0..random.usize(..longest)).map(|_| letters[random.usize(..letters.len())]).collect();
             for word in words(&text).iter().filter(|word| word.chars().filter_map(fold).count() > 1) {
                 let (mut sieve, mut is_found) = (Sieve::closed(), false);
                 sieve.admit(word);

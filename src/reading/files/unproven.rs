@@ -23,7 +23,7 @@ fn shape(action: &Action) -> Hash {
     let words = text::head(action.output, 200)
         .split_whitespace()
         .filter(|word| !word.contains(|letter: char| letter.is_ascii_digit() || letter == '/'));
-    let names_file = |word: &str| action.intent.touches.iter().any(|touch| word.contains(file_name(touch.path)));
+    let names_file = |word: &str| action.intent.touches.iter().any(|touch| text::contains(word, file_name(touch.path)));
     words.filter(|word| !names_file(word)).take(8).map(Hash::passing).fold(Hash::passing(action.name), Hash::then)
 }
 
