@@ -56,12 +56,12 @@ impl Names<'_> {
             words |= bits(equal(block, b'-'));
         }
         words |= lower | upper | marks | dots;
-        let signs = marks | lower & upper >> 1 | dots & (lower | upper) >> 1;
+        let signs = marks | (lower & (upper >> 1)) | (dots & ((lower | upper) >> 1));
         (self.start, self.words) = (start, words);
         (self.end, self.signs) = match words.leading_ones() {
             // One word fills it, and may have its sign further on.
             u64::BITS => (start + bytes[start..].iter().take_while(|&&byte| is_in_word(byte)).count(), 1),
-            cut => (start + WINDOW - cut as usize, signs & u64::MAX >> cut),
+            cut => (start + WINDOW - cut as usize, signs & (u64::MAX >> cut)),
         };
     }
 }
