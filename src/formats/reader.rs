@@ -140,7 +140,7 @@ impl<'m> Reader<'m> {
         if let Some(text) = value.text() {
             return self.part(kind, text.into());
         }
-        let mut json = String::with_capacity(value.json_size_hint());
+        let mut json = String::new();
         if !value.is_null() {
             self.whole &= value.write_json(&mut json);
         }

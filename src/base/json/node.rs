@@ -151,12 +151,6 @@ impl<'a> Node<'a> {
         self.fields().iter().for_each(|(key, value)| value.walk(key, visit));
     }
 
-    /// About the size of its JSON, by the texts at its top.
-    pub fn json_size_hint(&self) -> usize {
-        let size = |(key, value): &(&str, Node)| key.len() + value.text().map_or(8, str::len) * 9 / 8 + 8;
-        self.fields().iter().map(size).sum()
-    }
-
     /// JSON with sorted keys, so that it reads the same after any store. False if a sample stood in for some text.
     pub fn write_json(&self, out: &mut String) -> bool {
         let mut whole = true;
