@@ -56,7 +56,9 @@ function compile({ name, level, folder }) {
   run('wasm-bindgen', [compiled, '--target', 'web', '--omit-default-module-path', '--out-dir', out, '--out-name', name]);
   const wasm = join(out, `${name}_bg.wasm`);
   if (!QUICK) run('wasm-opt', [wasm, '-o', wasm, `-O${level}`, ...(name === 'o200k' ? [] : COMPRESSIBLE), ...(process.env.PROFILE ? ['-g'] : ['--strip-debug', '--strip-producers'])]);
-  writeFileSync(`${wasm}.zst`, zstdCompressSync(readFileSync(wasm), { params: { [constants.ZSTD_c_compressionLevel]: QUICK ? 1 : 19 }, pledgedSrcSize: statSync(wasm).size }));
+  if (folder === buildOf(name, 'inline').folder) {
+    writeFileSync(`${wasm}.zst`, zstdCompressSync(readFileSync(wasm), { params: { [constants.ZSTD_c_compressionLevel]: QUICK ? 1 : 19 }, pledgedSrcSize: statSync(wasm).size }));
+  }
   writeFileSync(stamp, digest);
 }
 
@@ -131,7 +133,8 @@ const named = process.argv.slice(2);
 mkdirSync(dist, { recursive: true });
 for (const [name, entry] of Object.entries(MODULES)) {
   if (named.length && !named.includes(name)) continue;
-  HOSTS.forEach((host) => compile(buildOf(name, host)));
+  const builds = new Map(HOSTS.map((host) => buildOf(name, host)).map((one) => [one.folder, one]));
+  builds.forEach(compile);
   await Promise.all(HOSTS.map((host) => bundle(entry, host)));
 }
 await Promise.all(PLAIN_ENTRIES.map((entry) => bundle(entry, 'inline')));
