@@ -57,9 +57,7 @@ pub fn quoted(text: &str) -> String {
 
 /// Text for the inside of a tag: on one line of about `bytes` at most, and unable to end the tag.
 pub fn attribute(text: &str, bytes: usize) -> String {
-    let line = text::one_line(text, bytes);
-    let is_harmless = memchr::memchr3(b'<', b'>', b'"', line.as_bytes()).is_none();
-    if is_harmless { line } else { quoted(&line).replace('>', "›").replace('"', "'") }
+    quoted(&text::one_line(text, bytes)).replace('>', "›").replace('"', "'")
 }
 
 pub fn open(name: &str, note: &str) -> String {

@@ -1,7 +1,7 @@
 use super::list::List;
 use crate::base::hash::Hash;
 use crate::base::order;
-use crate::base::text::blocks::{BLOCK, block_at, equal, within};
+use crate::base::text::blocks::{BLOCK, block_at, each_bit, equal, within};
 use serde_json::Value;
 use std::fmt::Write;
 
@@ -195,12 +195,11 @@ fn write_quoted(text: &str, out: &mut String) {
     out.push('"');
     for start in (0..bytes.len()).step_by(BLOCK) {
         let block = block_at(bytes, start);
-        let mut escapes = (within(block, 0, 0x1f) | equal(block, b'"') | equal(block, b'\\')).to_bitmask();
-        while escapes != 0 {
-            let at = start + escapes.trailing_zeros() as usize;
+        let escapes = (within(block, 0, 0x1f) | equal(block, b'"') | equal(block, b'\\')).to_bitmask();
+        for at in each_bit(escapes).map(|offset| start + offset) {
             let Some(&byte) = bytes.get(at) else { break };
             out.push_str(&text[copied..at]);
-            (copied, escapes) = (at + 1, escapes & (escapes - 1));
+            copied = at + 1;
             match byte {
                 b'\n' => out.push_str("\\n"),
                 b'\t' => out.push_str("\\t"),

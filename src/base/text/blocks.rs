@@ -41,6 +41,23 @@ pub fn equal(block: u8x16, byte: u8) -> u8x16 {
     block.simd_eq(u8x16::splat(byte))
 }
 
+/// A bit for each ASCII letter.
+#[inline(always)]
+pub fn letter_bits(block: u8x16) -> u32 {
+    within(block | u8x16::splat(0x20), b'a', b'z').to_bitmask()
+}
+
+/// The place of each bit that is set, the lowest first.
+#[inline(always)]
+pub fn each_bit(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut bits = bits.into();
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}
+
 /// The places of a byte other than zero. `memchr` starts afresh after each, which is most of the time on short lines.
 pub fn places_of(byte: u8, bytes: &[u8]) -> Places<'_> {
     Places { byte, bytes, next_block: 0, found: 0 }

@@ -6,7 +6,7 @@ pub mod prose;
 pub mod stem;
 pub mod words;
 
-use blocks::{BLOCK, block_at, equal, places_of};
+use blocks::{BLOCK, block_at, each_bit, equal, places_of};
 use std::ops::Range;
 
 /// A line of fewer bytes says too little to tell one text from another.
@@ -49,13 +49,7 @@ pub fn abridged(text: &str, bytes: usize) -> String {
 pub fn one_line(text: &str, bytes: usize) -> String {
     let text = text.trim();
     let kept = head(text, bytes);
-    let is_tidy = kept.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !contains(kept, "  ");
-    let mut line = String::with_capacity(kept.len() + "...".len());
-    if is_tidy {
-        line += kept.trim_ascii_end();
-    } else {
-        line += &kept.split_whitespace().collect::<Vec<_>>().join(" ");
-    }
+    let mut line = kept.split_whitespace().collect::<Vec<_>>().join(" ");
     if kept.len() < text.len() {
         line.push_str("...");
     }
@@ -126,13 +120,10 @@ pub fn find(text: &str, needle: &str) -> Option<usize> {
     let mut start = 0;
     while start <= last_place {
         let ends = equal(block_at(text, start), first) & equal(block_at(text, start + needle.len() - 1), last);
-        let mut places = ends.to_bitmask();
-        while places != 0 {
-            let place = start + places.trailing_zeros() as usize;
+        for place in each_bit(ends.to_bitmask()).map(|offset| start + offset) {
             if text.get(place..place + needle.len()) == Some(needle) {
                 return Some(place);
             }
-            places &= places - 1;
         }
         start += BLOCK;
     }

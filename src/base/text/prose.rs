@@ -1,6 +1,6 @@
 //! Tells sentences from code, logs and data by their characters alone, so that no language is favoured.
 
-use super::blocks::{BLOCK, block_at, equal, within};
+use super::blocks::{BLOCK, block_at, equal, letter_bits};
 use super::{head, line_ranges};
 
 /// A longer text is judged by its start.
@@ -13,7 +13,7 @@ fn is_sentence(line: &str) -> bool {
     for at in (0..line.len()).step_by(BLOCK) {
         let block = block_at(line.as_bytes(), at);
         let blanks = equal(block, b' ').to_bitmask();
-        letters += (within(block, b'a', b'z') | within(block, b'A', b'Z')).to_bitmask().count_ones();
+        letters += letter_bits(block).count_ones();
         spaces += (blanks & !(blanks << 1 | follows_space)).count_ones();
         wide += block.to_bitmask().count_ones();
         follows_space = blanks >> (BLOCK - 1);

@@ -1,6 +1,6 @@
 //! Finds the words of a text, in any script.
 
-use super::blocks::{BLOCK, block_at, within};
+use super::blocks::{BLOCK, block_at, equal, letter_bits, within};
 use super::prose::is_unspaced;
 use super::stem::{OPENING_LETTERS, fold, mix};
 use std::sync::LazyLock;
@@ -105,10 +105,10 @@ impl Sieve {
         let mut follows_letter = 0;
         while at < bytes.len() {
             let block = block_at(bytes, at);
-            let letters = within(block | u8x16::splat(0x20), b'a', b'z').to_bitmask();
+            let letters = letter_bits(block);
             let groups_at =
                 |nth: usize| u8x16::from_array(self.groups[nth]).shuffle(block_at(bytes, at + nth) & u8x16::splat(0xf));
-            let unwanted = (groups_at(0) & groups_at(1) & groups_at(2)).simd_eq(u8x16::ZERO).to_bitmask();
+            let unwanted = equal(groups_at(0) & groups_at(1) & groups_at(2), 0).to_bitmask();
             let openings = letters & !(letters << 1 | follows_letter) & !unwanted;
             match openings | (within(block, b'0', b'9') | block).to_bitmask() {
                 0 => (at, follows_letter) = (at + BLOCK, letters >> (BLOCK - 1)),

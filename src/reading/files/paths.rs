@@ -27,7 +27,7 @@ pub fn is_listed_in(list: &str, path: &str) -> bool {
     let name = file_name(path);
     let is_its = |word: &str| {
         let listed = word.strip_prefix(".../").or(word.strip_prefix("b/")).unwrap_or(word);
-        listed.ends_with(name) && file_name(listed) == name && (path.ends_with(listed) || listed.ends_with(path))
+        file_name(listed) == name && (path.ends_with(listed) || listed.ends_with(path))
     };
     text::contains(list, name) && list.split_ascii_whitespace().any(is_its)
 }

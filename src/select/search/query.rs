@@ -1,6 +1,7 @@
 //! What to look for.
 
 use crate::base::hash::Hash;
+use crate::base::text::blocks::each_bit;
 use crate::base::text::prose::is_unspaced;
 use crate::base::text::stem::stem;
 use crate::base::text::words::Sieve;
@@ -99,10 +100,6 @@ impl Query {
 }
 
 /// The place of each term of a set in its query.
-pub fn each_term(mut terms: Terms) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let nth = (terms != 0).then(|| terms.trailing_zeros() as usize);
-        terms &= terms.wrapping_sub(1);
-        nth
-    })
+pub fn each_term(terms: Terms) -> impl Iterator<Item = usize> {
+    each_bit(terms)
 }

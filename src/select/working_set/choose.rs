@@ -3,6 +3,7 @@
 use super::pool::{Kind, Pool, Source};
 use super::signs::Reader;
 use super::{USUAL_BAR, weights};
+use crate::base::text;
 
 /// Choosing needs only a rough size.
 const BYTES_A_TOKEN: f32 = 3.6;
@@ -51,11 +52,11 @@ fn tokens(bytes: usize) -> f32 {
 
 /// A figure with its unit, a date, a diff's range or a word run into a line number or a colour code means nothing away from its line.
 fn is_idle(name: &str) -> bool {
-    let is_range = name.as_bytes().array_windows().any(|pair| pair == b"..");
     let rest = name.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     let is_unit =
         rest.len() <= 2 && !rest.is_empty() && (name.len() < 7 || !name.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let is_coloured = name.len() - rest.len() <= 2 && rest.starts_with('m');
+    let is_range = text::contains(name, "..");
     let is_dashed = rest.starts_with('-') && name.len() - rest.len() <= 4;
     rest.len() < name.len() && (is_unit || is_coloured || is_dashed) || is_range
 }

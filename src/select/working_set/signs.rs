@@ -172,8 +172,6 @@ pub struct Reader<'p, 't> {
     run_from_memory: f32,
     /// The user's messages, in order.
     requests: Vec<usize>,
-    /// For each source, the sign of how many of them have come since.
-    requests_since_source: Vec<f32>,
 }
 
 impl<'p, 't> Reader<'p, 't> {
@@ -199,19 +197,7 @@ impl<'p, 't> Reader<'p, 't> {
                 }
             }
         }
-        let mut reader = Reader {
-            pool,
-            reading,
-            files,
-            uses,
-            run,
-            habits,
-            run_from_memory,
-            requests,
-            requests_since_source: Vec::new(),
-        };
-        reader.requests_since_source = pool.sources.iter().map(|source| reader.requests_since(source.turns)).collect();
-        reader
+        Reader { pool, reading, files, uses, run, habits, run_from_memory, requests }
     }
 
     fn requests_since(&self, turns: u32) -> f32 {
@@ -302,7 +288,7 @@ impl<'p, 't> Reader<'p, 't> {
             distinct_lines: log_of(chunk.distinct),
             size: log(source.bytes as f32 / 500.0),
             turns: log_of(source.turns),
-            requests: self.requests_since_source[chunk.source],
+            requests: self.requests_since(source.turns),
             is_call: flag(source.kind == Kind::Call),
             is_script: flag(
                 source.kind == Kind::Call && action.is_some_and(|action| action.intent.command.contains('\n')),
@@ -350,7 +336,7 @@ impl<'p, 't> Reader<'p, 't> {
             is_in_listing: flag(source.kind == Kind::Bulk && home.rows.len() == 1),
             home_size: log(source.bytes as f32 / 500.0),
             home_turns: log_of(source.turns),
-            home_requests: self.requests_since_source[home.source],
+            home_requests: self.requests_since(source.turns),
             home_changes: source.file.map_or(0.0, |file| log(2.0 * self.uses[file][1].weighted)),
             home_looks: source.file.map_or(0.0, |file| log(2.0 * self.uses[file][0].weighted)),
             run_changes: log(self.run[1]),

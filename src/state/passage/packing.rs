@@ -109,8 +109,8 @@ fn pack_segments(item: &Item, words: &mut String, steps: &mut Vec<u8>) {
                 words.push_str(own);
             }
             (Segment::Quote(span), _) => {
-                let head = span.rank << 5 | (span.margin as usize) << 3 | usize::from(span.is_unpacked) << 2 | SPAN;
-                write_numbers(&[head, span.entry, span.start, span.len], steps);
+                let kind = span.rank << 5 | (span.margin as usize) << 3 | usize::from(span.is_unpacked) << 2 | SPAN;
+                write_numbers(&[kind, span.entry, span.start, span.len], steps);
                 last = Some(span);
             }
         }
